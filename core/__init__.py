@@ -1,0 +1,1 @@
+"""Models, data and fitting. Nothing here knows of HTTP, SQL or Celery."""

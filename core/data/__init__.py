@@ -1,0 +1,1 @@
+"""From cells as callers send them to the state numbers that inference reads."""

@@ -1,0 +1,1 @@
+"""EM, the search over restarts, and the report of what they found."""

@@ -1,0 +1,1 @@
+"""Exact inference: rows are cut into pieces, and the pieces compiled into circuits."""
