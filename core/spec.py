@@ -8,7 +8,6 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    FailFast,
     Field,
     JsonValue,
     SkipValidation,
@@ -17,6 +16,7 @@ from pydantic import (
 
 from core.data.labels import Cell, cell_text
 
+MAX_TEXT = 1000
 MAX_META_BYTES = 16_384
 
 
@@ -38,9 +38,9 @@ def _check_meta(meta: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 _Item = TypeVar("_Item")
 # One error per list, so that a large bad request is refused as fast as a small one.
-Items = Annotated[list[_Item], FailFast()]
-Text = Annotated[str, Field(max_length=1000), AfterValidator(_refuse_nul)]
-Name = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_refuse_nul)]
+Items = Annotated[list[_Item], Field(fail_fast=True)]
+Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_refuse_nul)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_refuse_nul)]
 Label = Annotated[Name, BeforeValidator(_label_text, json_schema_input_type=Name | float | bool)]
 Meta = Annotated[dict[str, JsonValue], AfterValidator(_check_meta)]
 
@@ -76,9 +76,7 @@ class DataOptions(Spec):
 
     weight_column: Name | None = None
     """Each row counts this many times."""
-    missing: (
-        Items[Annotated[Text, BeforeValidator(_label_text, json_schema_input_type=Text | float)]] | None
-    ) = None
+    missing: Items[Annotated[Text, BeforeValidator(_label_text, json_schema_input_type=Text | float)]] | None = None
     """The texts that mean a missing cell. Default: `?`, `*`, `NA`, `N/A`, `NaN` and `null`."""
 
 

@@ -1,0 +1,29 @@
+"""Names for the array types that the engine passes around."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+
+def starts_of(lengths: Sequence[int] | Ints) -> Ints:
+    """Where runs of these lengths begin when laid end to end, and last where they end."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def cuts_by_cost(costs: Floats | Ints, parts: int) -> list[tuple[int, int]]:
+    """Consecutive, non-empty (first, end) ranges of about equal total cost; at most `parts` of them."""
+    running = np.cumsum(costs, dtype=np.float64)
+    if not len(running):
+        return []
+    inner = np.searchsorted(running, running[-1] * np.arange(1, parts) / parts, side="right")
+    bounds = sorted({0, *inner.tolist(), len(running)})
+    return list(itertools.pairwise(bounds))

@@ -1,0 +1,27 @@
+"""How kernels are compiled.
+
+There is no `fastmath`: sums keep their order, so results repeat bit for bit in any lane or thread.
+numba's cache does not see edits to a callee in another file; `make clean` empties it.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# In kernels `int` keeps an unsigned type, and mixed with a signed one that gives a float.
+signed = cast(Callable[[Any], int], np.int64)
+
+
+def kernel(function: _Function) -> _Function:
+    """A function called from Python. It releases the GIL, and is cached on disk."""
+    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A helper of kernels. It cannot allocate, which spares it all reference counting."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(_Function, njit(error_model="numpy", **options)(function))

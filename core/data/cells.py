@@ -1,0 +1,92 @@
+"""What the texts in a column mean: states, numbers, or missing cells."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.arrays import Flags, Floats, Ints
+from core.data.labels import DEFAULT_MISSING, Matcher, in_natural_order, loose, tidy
+from core.data.table import Column
+from core.errors import MAX_FAULTS, CliquefitError, Code, Fault, quote, quote_all, refusal
+from core.spec import MAX_TEXT
+
+MAX_WEIGHT = 1e15
+
+
+class CellReader:
+    """Reads columns under one set of missing markers, and remembers those that it meets."""
+
+    def __init__(self, missing: Sequence[str] | None) -> None:
+        self._markers = {loose(marker) for marker in (DEFAULT_MISSING if missing is None else missing)}
+        self.markers_seen: set[str] = set()
+
+    def _is_missing(self, text: str) -> bool:
+        if not (text := text.strip()):
+            return True
+        if marked := loose(text) in self._markers:
+            self.markers_seen.add(text)
+        return marked
+
+    def states_in(self, columns: Sequence[Column]) -> list[str]:
+        """The states of a variable that declares none."""
+        states: dict[str, str] = {}
+        for column in columns:
+            for label, text in enumerate(column.labels):
+                if self._is_missing(text):
+                    continue
+                state = tidy(text)
+                if len(state) > MAX_TEXT or "\0" in state:
+                    reason = f"is no label: labels have at most {MAX_TEXT:,} characters, and no NUL"
+                    raise _bad_cells("invalid_data", column, [label], reason)
+                if (other := states.setdefault(state.casefold(), state)) != state:
+                    reason = (
+                        f"differs from {quote(other)} only in letter case. Declare the variable's states: "
+                        f"both if they differ in meaning, one if they do not"
+                    )
+                    raise _bad_cells("ambiguous_labels", column, [label], reason)
+        return in_natural_order(states.values())
+
+    def state_numbers(self, column: Column, states: Sequence[str], declared: bool) -> Ints:
+        """Each row's state, and -1 where it is missing."""
+        matcher, numbers, unknown = Matcher(states), [], []
+        for label, text in enumerate(column.labels):
+            if declared:
+                found = matcher.find(text) if text else []
+            else:
+                found = [] if self._is_missing(text) else matcher.exactly(tidy(text))
+            if len(found) != 1 and not self._is_missing(text):
+                unknown.append(label)
+            numbers.append(found[0] if len(found) == 1 else -1)
+        if unknown:
+            reason = (
+                f"does not match exactly one of the states {quote_all(states)}. Correct it, declare it as a "
+                f"state, or list it in data.missing"
+            )
+            raise _bad_cells("unknown_state", column, unknown, reason)
+        return np.array(numbers, np.min_scalar_type(-max(len(states), 1))).take(column.codes)
+
+    def weights(self, column: Column, needed: Flags) -> Floats:
+        """Rows that are not `needed` may leave their weight out."""
+        values = np.array([_number(text) for text in column.labels], np.float64)
+        usable = (values >= 0) & (values <= MAX_WEIGHT)
+        if (bad := needed & ~usable[column.codes]).any():
+            row, reason = int(bad.argmax()), f"is not a weight: a number from 0 to {MAX_WEIGHT:g}"
+            detail = f"{quote(column.labels[column.codes[row]])} in row {row}, column {quote(column.name)} {reason}."
+            raise refusal("invalid_data", "/data", detail)
+        return np.where(needed, values[column.codes], 0.0)
+
+
+def _number(text: str) -> float:
+    try:
+        return math.nan if "_" in text else float(text)
+    except ValueError:
+        return math.nan
+
+
+def _bad_cells(code: Code, column: Column, labels: Sequence[int], reason: str) -> CliquefitError:
+    found = sorted((column.first_row(label), column.labels[label]) for label in labels[:MAX_FAULTS])
+    faults = [
+        Fault("/data", f"{quote(text)} in row {row}, column {quote(column.name)} {reason}.") for row, text in found
+    ]
+    return CliquefitError(code, faults[0].message, faults)

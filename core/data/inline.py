@@ -1,0 +1,111 @@
+"""Cells sent as JSON become a `Table`."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from core.arrays import Ints
+from core.data.labels import Cell, cell_text
+from core.data.table import Column, Table, code_type
+from core.errors import CliquefitError, quote, refusal
+from core.spec import Data
+
+# Records may name few of their columns, so a short body can stand for a vast table.
+MAX_RECORD_CELLS = 500_000_000
+
+
+def table_from_inline(data: Data) -> Table:
+    if data.columns is not None:
+        return _from_rows(data.columns, _listed(data.rows, "rows", list, "a list of cells"))
+    return _from_records(_listed(data.records, "records", dict, "an object"))
+
+
+def _listed(items: object, field: str, kind: type, described: str) -> list[Any]:
+    if not isinstance(items, list):
+        raise refusal("invalid_request", f"/data/{field}", f"The {field} must be a list.")
+    if set(map(type, items)) - {kind}:
+        row = next(row for row, item in enumerate(items) if type(item) is not kind)
+        raise refusal("invalid_request", f"/data/{field}/{row}", f"Row {row} of the data must be {described}.")
+    return items
+
+
+def _from_rows(names: list[str], rows: list[list[Cell]]) -> Table:
+    if set(map(len, rows)) - {len(names)}:
+        row = next(row for row, cells in enumerate(rows) if len(cells) != len(names))
+        detail = f"Row {row} has {len(rows[row]):,} cells, but there are {len(names):,} columns. Pad it with null."
+        raise refusal("invalid_request", f"/data/rows/{row}", detail)
+
+    def fault(position: int) -> CliquefitError:
+        row, column = divmod(position, len(names))
+        return _bad_cell(f"/data/rows/{row}/{column}", row, names[column])
+
+    texts, codes = _numbered(lambda: itertools.chain.from_iterable(rows), len(rows) * len(names), fault)
+    by_column = np.ascontiguousarray(codes.reshape(len(rows), len(names)).T)
+    return Table(len(rows), [_column(name, texts, own) for name, own in zip(names, by_column, strict=True)])
+
+
+def _from_records(records: list[dict[str, Cell]]) -> Table:
+    sizes = np.fromiter(map(len, records), np.int64, len(records))
+    row_of = np.repeat(np.arange(len(records)), sizes)
+    names, column_of = _number_items(itertools.chain.from_iterable(records), len(row_of))
+    if len(records) * len(names) > MAX_RECORD_CELLS:
+        detail = f"{len(records):,} records with {len(names):,} different keys pass {MAX_RECORD_CELLS:,} cells."
+        raise refusal("too_large", "/data/records", detail)
+
+    def fault(position: int) -> CliquefitError:
+        return _bad_cell(f"/data/records/{row_of[position]}", int(row_of[position]), names[column_of[position]])
+
+    texts, codes = _numbered(lambda: itertools.chain.from_iterable(map(dict.values, records)), len(row_of), fault)
+    texts.append("")
+    order = np.argsort(column_of, kind="stable")
+    columns = []
+    for name, own in zip(names, np.split(order, np.cumsum(np.bincount(column_of))), strict=False):
+        filled = np.full(len(records), len(texts) - 1, code_type(len(texts)))
+        filled[row_of[own]] = codes[own]
+        columns.append(_column(name, texts, filled))
+    return Table(len(records), columns)
+
+
+def _bad_cell(pointer: str, row: int, column: str) -> CliquefitError:
+    detail = f"The cell in row {row}, column {quote(column)} must be text, a finite number, true, false or null."
+    return refusal("invalid_request", pointer, detail)
+
+
+def _number_items(items: Iterable[Any], count: int) -> tuple[list[Any], Ints]:
+    """The distinct items, and each item's place among them. The loop runs in C."""
+    numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, items), np.uint32, count)
+    return list(numbers), codes
+
+
+def _is_cell(cell: object) -> bool:
+    return cell - cell == 0 if isinstance(cell, float) else cell is None or isinstance(cell, str | int)
+
+
+def _numbered(
+    cells: Callable[[], Iterator[Cell]], count: int, fault: Callable[[int], CliquefitError]
+) -> tuple[list[str], Ints]:
+    """The texts of the distinct cells, and each cell's place among them."""
+    try:
+        distinct, codes = _number_items(cells(), count)
+    except TypeError:  # a list or an object cannot be a key
+        distinct = [cells]
+    if not all(map(_is_cell, distinct)):
+        raise fault(next(position for position, cell in enumerate(cells()) if not _is_cell(cell)))
+    # Python takes True for 1 and False for 0, as keys too.
+    if (0 in distinct or 1 in distinct) and bool in set(map(type, cells())):
+        distinct, codes = _number_items((cell_text(x) if type(x) is bool else x for x in cells()), count)
+    return list(map(cell_text, distinct)), codes.astype(code_type(len(distinct)))
+
+
+def _column(name: str, texts: Sequence[str], codes: Ints) -> Column:
+    """The column with only the texts that it uses."""
+    if len(texts) > 4 * len(codes):
+        used, own = np.unique(codes, return_inverse=True)
+    else:
+        present = np.bincount(codes, minlength=1) > 0
+        used, own = np.flatnonzero(present), (np.cumsum(present) - 1).take(codes)
+    return Column(name, [texts[code] for code in used.tolist()], own.astype(code_type(len(used))))

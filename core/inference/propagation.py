@@ -1,0 +1,155 @@
+"""Runs a circuit: forward for the likelihood, which is the clique trees' inward pass, and backward for the
+expected counts, which is their outward pass. Each lane holds another parameter vector."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.compiled import inlined, kernel, signed
+from core.inference.arithmetic import Number
+from core.inference.circuit import Circuit
+from core.inference.structure import BARREN, EVIDENCE, REGIONS, SUMMED
+from core.lanes import Lanes, lane, load_column, store_column
+
+
+class Flows(NamedTuple):
+    """What a circuit gives for each parameter vector."""
+
+    loglik: Floats  # vector × 1; NaN where the kind of number was too narrow
+    counts: Floats  # vector × input
+    root_logs: Floats  # vector × root; with no rows where it is not wanted
+
+
+@inlined
+def _forward_tiles(kind: Number, memory: Floats, circuit: Circuit, run: int, terms: int) -> None:
+    tiles, offsets, blank = circuit.tiles, circuit.offsets, kind.no_adjoint()
+    cells, result = signed(circuit.runs[run, 2]), signed(circuit.runs[run, 4])
+    for tile in range(circuit.runs[run, 0], circuit.runs[run, 1]):
+        left, right, at = _at(tiles, 3 * tile), _at(tiles, 3 * tile + 1), _at(tiles, 3 * tile + 2)
+        left_stride, right_stride = _at(offsets, at), _at(offsets, at + 1)
+        for _ in range(cells):
+            at += 2
+            a, b = left + _at(offsets, at), right + _at(offsets, at + 1)
+            total = kind.read(memory, a).times(kind.read(memory, b))
+            for _ in range(1, terms):
+                a, b = a + left_stride, b + right_stride
+                total = total.plus_product(kind.read(memory, a), kind.read(memory, b))
+            total.write(memory, result)
+            blank.write(memory, result + 1)
+            result += 2
+
+
+@inlined
+def _backward_tiles(kind: Number, memory: Floats, circuit: Circuit, run: int, terms: int) -> None:
+    tiles, offsets = circuit.tiles, circuit.offsets
+    first, end, cells = (
+        signed(circuit.runs[run, 0]),
+        signed(circuit.runs[run, 1]),
+        signed(circuit.runs[run, 2]),
+    )
+    result = circuit.runs[run, 4] + 2 * cells * (end - first)
+    for tile in range(end - 1, first - 1, -1):
+        left, right, at = _at(tiles, 3 * tile), _at(tiles, 3 * tile + 1), _at(tiles, 3 * tile + 2)
+        left_stride, right_stride = _at(offsets, at), _at(offsets, at + 1)
+        for cell in range(cells, 0, -1):
+            result -= 2
+            a, b = left + _at(offsets, at + 2 * cell), right + _at(offsets, at + 2 * cell + 1)
+            total, adjoint = kind.read(memory, result), kind.read(memory, result + 1)
+            for _ in range(terms):
+                adjoint = adjoint.sent_back(memory, total, a, b)
+                a, b = a + left_stride, b + right_stride
+
+
+@inlined
+def _at(array: Ints, index: int) -> int:
+    """An unsigned index spares the check for negative ones."""
+    return signed(array[np.uint64(index)])
+
+
+@inlined
+def _run_tiles(kind: Number, memory: Floats, circuit: Circuit, run: int, terms: int, forward: bool) -> None:
+    if forward:
+        _forward_tiles(kind, memory, circuit, run, terms)
+    else:
+        _backward_tiles(kind, memory, circuit, run, terms)
+
+
+@inlined
+def _run_block(kind: Number, memory: Floats, circuit: Circuit, block: int, forward: bool) -> None:
+    first, end = circuit.block_runs[block], circuit.block_runs[block + 1]
+    for done in range(end - first):
+        run = first + done if forward else end - 1 - done
+        terms = signed(circuit.runs[run, 3])
+        # A constant lets the compiler unroll the sum, and most variables have few states.
+        if terms == 1:
+            _run_tiles(kind, memory, circuit, run, signed(1), forward)
+        elif terms == 2:
+            _run_tiles(kind, memory, circuit, run, signed(2), forward)
+        elif terms == 3:
+            _run_tiles(kind, memory, circuit, run, signed(3), forward)
+        else:
+            _run_tiles(kind, memory, circuit, run, terms, forward)
+
+
+@kernel
+def propagate(like: Number, circuit: Circuit, thetas: Floats, weights: Floats, memory: Floats, out: Flows) -> None:
+    """`thetas` is vector × parameter. `weights` is vector × root, or one row for all vectors."""
+    kind, parameters = like.no_adjoint(), thetas.shape[1]
+    zeros = kind.blank()
+    for address in circuit.inputs:
+        cell = address - parameters if address >= BARREN * parameters else address
+        value = zeros + 1.0 if address >= SUMMED * parameters else load_column(thetas, cell, zeros)
+        kind.of(value).write(memory, 2 * address)
+        kind.write(memory, 2 * address + 1)
+
+    loglik, blocks = zeros, len(circuit.block_runs) - 1
+    for turn in range(2 * blocks):  # forward through block 0, both ways through each other, then back through 0
+        block, forward = (turn + 1) // 2 % blocks, turn == 0 or (turn % 2 == 1 and turn < 2 * blocks - 1)
+        if not forward:
+            subtotal = zeros
+            for root in range(circuit.block_roots[block], circuit.block_roots[block + 1]):
+                slot = signed(circuit.roots[root])
+                weight = zeros + weights[0, root] if len(weights) == 1 else load_column(weights, root, zeros)
+                likelihood = kind.read(memory, slot)
+                log = likelihood.log()
+                subtotal = subtotal + weight * log
+                store_column(out.root_logs, root, log)
+                likelihood.seeded(weight, kind.read(memory, slot + 1)).write(memory, slot + 1)
+            loglik = loglik + subtotal
+            if _all_lost(loglik, len(thetas)):
+                break
+        _run_block(kind, memory, circuit, block, forward)
+
+    store_column(out.loglik, 0, loglik)
+    for position, address in enumerate(circuit.inputs):
+        flow = kind.read(memory, 2 * address).flow(kind.read(memory, 2 * address + 1))
+        store_column(out.counts, position, flow)
+
+
+@inlined
+def _all_lost(loglik: Lanes, vectors: int) -> bool:
+    lost = True
+    for index in range(vectors):
+        lost &= math.isnan(lane(loglik, index))
+    return lost
+
+
+@kernel
+def add_counts(inputs: Ints, flows: Floats, thetas: Floats, row_width: Ints, barren: bool, counts: Floats) -> None:
+    """Add a circuit's `flows` to `counts` (vector × parameter), those of barren families only if asked."""
+    parameters = thetas.shape[1]
+    for vector in range(len(thetas)):
+        for position, address in enumerate(inputs):
+            flow = flows[vector, position]
+            if address < (EVIDENCE + 1) * parameters:
+                counts[vector, address] += flow
+            elif not barren or address == REGIONS * parameters:
+                break
+            elif address < SUMMED * parameters:
+                counts[vector, address - BARREN * parameters] += flow
+            else:
+                first = address - SUMMED * parameters
+                for cell in range(first, first + row_width[first]):
+                    counts[vector, cell] += flow * thetas[vector, cell]

@@ -1,0 +1,136 @@
+"""Plans one stretch of rows: cuts it, merges it, counts its cost, and only then compiles it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats, Ints, cuts_by_cost, starts_of
+from core.inference.circuit import Cases, Circuit, Programs, compile_circuit, lookup_circuit
+from core.inference.contraction import Layouts, Steps, contract
+from core.inference.elimination import order_variables
+from core.inference.layouts import distinct_layouts, joined, measure, spell_out
+from core.inference.pieces import Pieces, cut_rows, merge_equal
+from core.inference.structure import REGIONS, Structure
+from core.team import Team
+
+# Work, in multiply-adds before equal steps merge. Larger circuits merge more; more circuits use more threads.
+_LEAST_TO_SPLIT = 100_000
+_CIRCUIT_WORK = 4_000_000
+_BATCH_FAMILIES = 30_000
+_BYTES_PER_TILE = 32
+
+
+class Budget(NamedTuple):
+    piece_cells: int  # of working memory, for one piece
+    slab_bytes: int
+
+
+class PieceTooLargeError(Exception):
+    def __init__(self, clique: Ints) -> None:
+        super().__init__()
+        self.clique = clique
+
+
+class Shard(NamedTuple):
+    """A circuit with the weight of the rows behind each root: the unit of work for a thread."""
+
+    circuit: Circuit
+    weights: Floats  # 1 × root
+
+
+class Slab(NamedTuple):
+    shards: list[Shard]
+    work: float  # about the multiply-adds of one pass
+    # Row `term_row[i]` has as a factor of its likelihood the root `term_root[i]`, counted through the shards.
+    term_row: Ints
+    term_root: Ints
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        arrays = [self.term_row, self.term_root, *(s.weights for s in self.shards)]
+        arrays += [array for shard in self.shards for array in shard.circuit[:-1]]
+        return sum({id(array): array.nbytes for array in arrays}.values())
+
+
+def plan_slab(
+    structure: Structure, cells: Ints, weights: Floats, budget: Budget, team: Team, with_terms: bool
+) -> Slab | None:
+    """`cells` is row × variable. None where several rows together would pass the budget."""
+    pieces, direct = cut_rows(structure, cells)
+    one = REGIONS * structure.parameters
+    shape_of, shapes = merge_equal(pieces.start, pieces.family, np.zeros_like(pieces.row))
+    case_of, cases = merge_equal(pieces.start, pieces.address, shape_of)
+    # Neighbours in this order have the most steps in common.
+    order = np.lexsort((shape_of[cases], pieces.family[pieces.start[cases]]))
+    cases, root_of = cases[order], np.argsort(order)[case_of]
+
+    circuits: list[Circuit] | None = []
+    if len(cases):
+        spans = np.stack([pieces.start[cases], pieces.start[cases + 1]], axis=1)
+        distinct = Cases(shape_of[cases], spans, pieces.address)
+        limit = budget if len(cells) > 1 else budget._replace(slab_bytes=2**63)
+        circuits = _compile(structure, pieces, shapes, distinct, limit, team)
+    if circuits is None:
+        return None
+    root_weights = np.bincount(root_of, weights[pieces.row], len(cases))
+
+    observed = direct >= 0
+    direct_row = np.repeat(np.arange(len(cells)), observed.sum(axis=1))
+    direct_address = direct[observed]
+    direct_weights = np.bincount(direct_address, weights[direct_row])
+    if len(addresses := np.flatnonzero(direct_weights)):
+        circuits.append(lookup_circuit(addresses, one))
+        root_weights = np.concatenate([root_weights, direct_weights[addresses]])
+
+    parts = np.split(root_weights, np.cumsum([len(circuit.roots) for circuit in circuits])[:-1])
+    shards = [Shard(circuit, np.array([part], np.float64)) for circuit, part in zip(circuits, parts, strict=True)]
+    term_row = term_root = np.empty(0, np.int32)
+    if with_terms:
+        direct_root = len(cases) + np.searchsorted(addresses, direct_address)
+        term_row = np.concatenate([pieces.row, direct_row], dtype=np.int32)
+        term_root = np.concatenate([root_of, direct_root], dtype=np.int32)
+    return Slab(shards, sum(map(_work, circuits)), term_row, term_root)
+
+
+def _work(circuit: Circuit) -> float:
+    first, end, cells, terms, _ = circuit.runs.T.astype(np.float64)
+    return float(((end - first) * (cells * terms + 2)).sum()) + 4 * len(circuit.roots) + len(circuit.inputs)
+
+
+def _compile(
+    structure: Structure, pieces: Pieces, shapes: Ints, cases: Cases, budget: Budget, team: Team
+) -> list[Circuit] | None:
+    def steps_of(span: tuple[int, int]) -> tuple[Steps, Layouts]:
+        batch = shapes[slice(*span)]
+        order, clique = order_variables(structure, pieces, batch, float(budget.piece_cells))
+        if not len(order):
+            raise PieceTooLargeError(clique)
+        return distinct_layouts(*contract(structure, pieces, batch, order))
+
+    families = np.diff(pieces.start)[shapes]
+    steps, layouts = joined(team.map(steps_of, cuts_by_cost(families, math.ceil(families.sum() / _BATCH_FAMILIES))))
+    sizes = measure(layouts)
+
+    def per_shape(per_layout: Ints) -> Ints:
+        return np.add.reduceat(per_layout[steps.layout], steps.start[:-1])
+
+    result_cells = sizes.tile_cells * sizes.tiles
+    if (needed := per_shape(result_cells)).max() > budget.piece_cells:
+        raise PieceTooLargeError(order_variables(structure, pieces, shapes[[needed.argmax()]], math.inf)[1])
+    offset_start = starts_of(sizes.tile_cells + 1)
+    if _BYTES_PER_TILE * per_shape(sizes.tiles)[cases.shape].sum() + 8 * offset_start[-1] > budget.slab_bytes:
+        return None
+
+    offsets = spell_out(layouts, offset_start)
+    programs = Programs(steps, layouts, sizes, offset_start, offsets, REGIONS * structure.parameters)
+    work = per_shape(result_cells * sizes.terms + 2)[cases.shape]
+    # The count depends on the work alone, so that sums are taken in the same order on any number of threads.
+    parts = 1 if work.sum() < _LEAST_TO_SPLIT else 2 * math.ceil(work.sum() / (2 * _CIRCUIT_WORK))
+
+    def circuit_of(span: tuple[int, int]) -> Circuit:
+        part = slice(*span)
+        return compile_circuit(programs, Cases(cases.shape[part], cases.span[part], cases.address))
+
+    return team.map(circuit_of, cuts_by_cost(work, min(parts, len(work))))
