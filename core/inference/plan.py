@@ -11,7 +11,7 @@ import numpy as np
 from core.arrays import Floats, Ints
 from core.data.encoding import Sample
 from core.errors import CliquefitError, quote_all
-from core.inference.arithmetic import Plain, Wide
+from core.inference.arithmetic import Number, Plain, Wide
 from core.inference.propagation import Flows, add_counts, propagate
 from core.inference.slab import Budget, PieceTooLargeError, Shard, Slab, plan_slab
 from core.inference.structure import REGIONS, structure_of
