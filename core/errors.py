@@ -14,6 +14,7 @@ Code = Literal[
     "too_large",
     "too_complex",
     "unauthorized",
+    "forbidden",
     "not_found",
     "conflict",
     "overloaded",
