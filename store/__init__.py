@@ -1,0 +1,1 @@
+"""Every table, query and state change, for SQLite and PostgreSQL alike."""

@@ -1,0 +1,32 @@
+"""Large values as runs of rows, since neither database takes a value over 1 GB."""
+
+from sqlalchemy import Column, Connection, bindparam, delete, insert, select
+
+from store.tables import checkpoint_chunks, dataset_chunks
+
+CHUNK_BYTES = 4 * 2**20
+
+
+class Chunked:
+    def __init__(self, key: Column[str]) -> None:
+        table, matches = key.table, key == bindparam("key")
+        self._key = key.name
+        self._insert = insert(table)
+        self._select = select(table.c.content).where(matches).order_by(table.c.position)
+        self._delete = delete(table).where(matches)
+
+    def put(self, connection: Connection, key: str, value: bytes) -> None:
+        for position, start in enumerate(range(0, len(value), CHUNK_BYTES)):
+            chunk = value[start : start + CHUNK_BYTES]
+            connection.execute(self._insert, {self._key: key, "position": position, "content": chunk})
+
+    def get(self, connection: Connection, key: str) -> bytes:
+        """Empty if there is none."""
+        return b"".join(connection.scalars(self._select, {"key": key}))
+
+    def remove(self, connection: Connection, key: str) -> None:
+        connection.execute(self._delete, {"key": key})
+
+
+dataset_contents = Chunked(dataset_chunks.c.dataset_id)
+checkpoints = Chunked(checkpoint_chunks.c.fit_id)

@@ -1,0 +1,58 @@
+"""Fitted models, kept as the JSON that is served."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, insert, select
+
+from core.errors import CliquefitError
+from core.result import FitResult, Fitted, TableStatistics
+from store.database import Database
+from store.fits import find, not_found
+from store.tables import results
+
+_STATISTICS = TypeAdapter(dict[str, TableStatistics])
+_INSERT = insert(results)
+_CHOSEN = select(results.c.candidate, results.c.chosen, results.c.result, results.c.statistics).where(
+    results.c.fit_id == bindparam("fit"), results.c.chosen
+)
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    candidate: int | None
+    chosen: bool
+    result: bytes
+    statistics: bytes
+
+    @classmethod
+    def of(cls, fitted: Fitted) -> Self:
+        result = fitted.result.model_dump_json(exclude_none=True).encode()
+        return cls(fitted.candidate, fitted.chosen, result, _STATISTICS.dump_json(fitted.statistics))
+
+    def fitted(self) -> Fitted:
+        return Fitted(
+            candidate=self.candidate,
+            chosen=self.chosen,
+            result=FitResult.model_validate_json(self.result),
+            statistics=_STATISTICS.validate_json(self.statistics),
+        )
+
+
+def put(connection: Connection, fit_id: str, outcome: Sequence[StoredResult]) -> None:
+    for position, stored in enumerate(outcome):
+        connection.execute(_INSERT, {"fit_id": fit_id, "position": position, **asdict(stored)})
+
+
+def get(database: Database, fit_id: str, *, owner: str) -> StoredResult:
+    with database.read() as connection:
+        fit = find(connection, fit_id, owner)
+        if fit.status != "succeeded":
+            hint = "See" if fit.finished_at else "Wait for it with `Prefer: wait=60` on"
+            detail = f"The fit has no result: its status is {fit.status}. {hint} GET /fits/{fit_id}."
+            raise CliquefitError("conflict", detail)
+        if row := connection.execute(_CHOSEN, {"fit": fit_id}).first():
+            return StoredResult(*row)
+    raise not_found(fit_id)
