@@ -1,0 +1,44 @@
+"""The `cliquefit` command. It imports nothing heavy until the arguments are read."""
+
+import argparse
+import sys
+
+_EPILOG = """\
+Settings are environment variables. The main ones:
+  CLIQUEFIT_DATA_DIR       where the embedded database lives
+  CLIQUEFIT_DATABASE_URL   postgresql://user:password@host/name, in place of it
+  CLIQUEFIT_BROKER_URL     redis://host, to run fits on `cliquefit worker`
+  CLIQUEFIT_API_KEYS       owner:key pairs, comma-separated
+"""
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 2**16):
+        raise argparse.ArgumentTypeError("expected a number from 1 to 65535")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cliquefit",
+        description="Fit probabilistic models to incomplete data by exact EM.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    serve = commands.add_parser("serve", help="run the HTTP service; with no broker, its workers too")
+    serve.add_argument("--host", default="127.0.0.1", help="beyond loopback, needs API keys (%(default)s)")
+    serve.add_argument("--port", type=_port, default=8000, help="the port to listen on (%(default)s)")
+    commands.add_parser("worker", help="run fits for services that share its database and broker")
+    commands.add_parser("migrate", help="create the database's tables, or bring them up to date")
+    return parser
+
+
+def main() -> None:
+    arguments = vars(_parser().parse_args())
+    try:
+        from app import commands
+
+        commands.run(**arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,70 @@
+"""The parts of the OpenAPI schema that FastAPI cannot see, because the routes parse their own bodies."""
+
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from core.spec import FitRequest
+
+_REFERENCE = "#/components/schemas/{model}"
+
+_EXAMPLES = {
+    "missing_cells": {
+        "summary": "Rain and wet grass, with cells missing",
+        "value": {
+            "name": "wet grass",
+            "model": {"variables": [{"name": "rain"}, {"name": "grass", "parents": ["rain"]}]},
+            "data": {
+                "columns": ["rain", "grass"],
+                "rows": [
+                    ["yes", "wet"],
+                    ["yes", None],
+                    ["no", "dry"],
+                    ["no", "wet"],
+                    ["no", "dry"],
+                    ["?", "wet"],
+                ],
+            },
+        },
+    },
+    "hidden_class": {
+        "summary": "Two hidden classes behind three answers, from counts",
+        "value": {
+            "name": "survey",
+            "model": {
+                "variables": [
+                    {"name": "class", "hidden": True, "cardinality": 2},
+                    *({"name": question, "parents": ["class"]} for question in ("q1", "q2", "q3")),
+                ]
+            },
+            "data": {
+                "records": [
+                    {"q1": "yes", "q2": "yes", "q3": "yes", "people": 31},
+                    {"q1": "yes", "q2": "no", "q3": "yes", "people": 8},
+                    {"q1": "no", "q2": "yes", "people": 5},
+                    {"q1": "no", "q2": "no", "q3": "yes", "people": 9},
+                    {"q1": "no", "q2": "no", "q3": "no", "people": 47},
+                ],
+                "weight_column": "people",
+            },
+            "options": {"restarts": 8},
+        },
+    },
+}
+
+FIT_REQUEST_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {
+                "schema": {"$ref": _REFERENCE.format(model="FitRequest")},
+                "examples": _EXAMPLES,
+            }
+        },
+    }
+}
+
+
+def add_request_schemas(document: dict[str, Any]) -> None:
+    _, schemas = models_json_schema([(FitRequest, "validation")], ref_template=_REFERENCE)
+    document["components"]["schemas"] |= schemas["$defs"]

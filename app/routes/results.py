@@ -1,0 +1,51 @@
+"""What a fit that succeeded has to give."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Literal
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Response
+
+from app.access import Owner
+from app.conversions import cpts_json, model_json
+from app.offload import offload
+from app.problems import documented
+from app.service import CurrentService
+from core.result import Cpts, FitResult
+from core.spec import NetworkModel
+from store import results
+from store.results import StoredResult
+
+router = APIRouter(tags=["results"], responses=documented(404, 409))
+
+
+async def _stored_result(fit_id: str, service: CurrentService, owner: Owner) -> StoredResult:
+    return await to_thread.run_sync(partial(results.get, service.database, fit_id, owner=owner))
+
+
+Stored = Annotated[StoredResult, Depends(_stored_result)]
+
+
+@router.get("/fits/{fit_id}/result", response_model=FitResult)
+async def get_result(stored: Stored) -> Response:
+    """The fitted model with its statistics."""
+    return Response(stored.result, media_type="application/json")
+
+
+@router.get("/fits/{fit_id}/cpts", response_model=Cpts)
+async def get_cpts(fit_id: str, stored: Stored) -> Response:
+    """The fitted tables, every number labelled."""
+    return await _download(cpts_json, stored, f"cpts-{fit_id}.json")
+
+
+@router.get("/fits/{fit_id}/model", response_model=NetworkModel)
+async def get_model(fit_id: str, stored: Stored, format: Literal["json"] = "json") -> Response:
+    """The fitted model alone. It can be posted again as a start."""
+    return await _download(model_json, stored, f"model-{fit_id}.{format}")
+
+
+async def _download(convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str) -> Response:
+    content = await offload(convert, stored, size=len(stored.result))
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(content, headers=headers, media_type="application/json")
