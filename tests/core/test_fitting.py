@@ -46,7 +46,7 @@ def test_automatic_tolerances_stop_close_to_the_optimum(stop_on, accelerate):
 
 
 def test_each_rule_stops_at_the_first_step_below_its_tolerance():
-    model, data = oracle.random_request(11)
+    model, data = oracle.random_request(12)
     measures = {"loglik": [], "parameters": [], "q": []}
     current = model
     for _ in range(25):
