@@ -12,7 +12,7 @@ ENV PATH=/opt/cliquefit/bin:$PATH \
 USER 10001
 WORKDIR /home/cliquefit
 # The kernels suit the processor that builds the image. On another kind, a container compiles its own at start.
-RUN python -c "from core.fitting.fit import warm_up; warm_up()"
+RUN python -c "from core.fitting.warm_up import warm_up; warm_up(everything=True)"
 EXPOSE 8000
 ENTRYPOINT ["cliquefit"]
 CMD ["serve", "--host", "0.0.0.0", "--port", "8000"]

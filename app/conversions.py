@@ -1,5 +1,6 @@
 """The API's heavy work, as pure functions for `app.offload`. Nothing here imports the web framework."""
 
+from core.accumulate import accumulated
 from core.cpts import labelled_tables
 from core.data.inline import table_from_inline
 from core.limits import Limits
@@ -22,5 +23,7 @@ def cpts_json(stored: StoredResult) -> bytes:
     return labelled_tables(fitted.result.model, fitted.statistics).model_dump_json(exclude_none=True).encode()
 
 
-def model_json(stored: StoredResult) -> bytes:
-    return stored.fitted().result.model.model_dump_json(exclude_none=True).encode()
+def model_json(stored: StoredResult, accumulate: bool) -> bytes:
+    fitted = stored.fitted()
+    model = accumulated(fitted.result.model, fitted.statistics) if accumulate else fitted.result.model
+    return model.model_dump_json().encode()

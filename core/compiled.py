@@ -1,6 +1,6 @@
 """How kernels are compiled.
 
-There is no `fastmath`: sums keep their order, so results repeat bit for bit in any lane or thread.
+Sums keep their order, so that results repeat bit for bit in any lane or thread.
 numba's cache does not see edits to a callee in another file; `make clean` empties it.
 """
 
@@ -19,6 +19,13 @@ signed = cast(Callable[[Any], int], np.int64)
 def kernel(function: _Function) -> _Function:
     """A function called from Python. It releases the GIL, and is cached on disk."""
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def summing_kernel(function: _Function) -> _Function:
+    """A kernel whose sums the compiler may regroup to vectorise them: in one way on one type of processor."""
+    return cast(
+        _Function, njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
+    )
 
 
 def inlined(function: _Function) -> _Function:

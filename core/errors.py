@@ -52,6 +52,10 @@ def refusal(code: Code, pointer: str, detail: str) -> CliquefitError:
     return CliquefitError(code, detail, [Fault(pointer, detail)])
 
 
+def model_fault(variable: int, field: str, detail: str) -> CliquefitError:
+    return refusal("invalid_model", f"/model/variables/{variable}/{field}", detail)
+
+
 def quote(text: str) -> str:
     """A caller's text for a message: escaped, and cut so that no error echoes a request."""
     return repr(text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "…")

@@ -1,12 +1,13 @@
-"""The names and arcs of a model, checked before any data are read."""
+"""The names, arcs and declared states of a model, checked before any data are read."""
 
 import graphlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.errors import CliquefitError, quote, quote_all, refusal
+from core.errors import model_fault, quote, quote_all, refusal
 from core.limits import Limits
+from core.sharing import axis_groups, table_owners
 from core.spec import CategoricalVariable, NetworkModel
 
 
@@ -19,63 +20,92 @@ class Graph:
     parents: list[list[int]]
     children: list[list[int]]
     order: list[int]  # parents first
-
-
-def model_fault(variable: int, field: str, detail: str) -> CliquefitError:
-    return refusal("invalid_model", f"/model/variables/{variable}/{field}", detail)
+    owners: list[int]  # whose table each uses
+    groups: list[list[int]]  # of variables that shared tables give the same states
+    declared: list[list[str] | None]  # its own states, or those that it takes from its group
+    sized: int | None  # the hidden variable whose sizes are the candidates
 
 
 def graph_of(model: NetworkModel, limits: Limits) -> Graph:
-    if len(model.variables) > limits.variables:
-        detail = f"The model has {len(model.variables):,} variables; the limit is {limits.variables:,}."
+    variables = model.variables
+    if len(variables) > limits.variables:
+        detail = f"The model has {len(variables):,} variables; the limit is {limits.variables:,}."
         raise refusal("too_large", "/model/variables", detail)
     number: dict[str, int] = {}
-    for v, variable in enumerate(model.variables):
+    for v, variable in enumerate(variables):
         if number.setdefault(variable.name, v) != v:
             raise model_fault(v, "name", f"Two variables are named {quote(variable.name)}. Rename one.")
         _check_states(v, variable)
 
-    parents = [_parents(v, variable, number) for v, variable in enumerate(model.variables)]
+    parents = [_parents(v, variable, number) for v, variable in enumerate(variables)]
     children: list[list[int]] = [[] for _ in parents]
     for v, own in enumerate(parents):
         for parent in own:
             children[parent].append(v)
-    names = list(number)
-    try:
-        order = list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
-    except graphlib.CycleError as error:
-        cycle = error.args[1]
-        path = quote_all([names[v] for v in cycle], most=20, separator=" -> ")
-        raise model_fault(cycle[0], "parents", f"The arcs form a cycle: {path}. Remove one of them.") from None
-    return Graph(model.variables, names, parents, children, order)
+    names, owners = list(number), table_owners(variables, number)
+    order, groups = _parents_first(names, parents), axis_groups(parents, owners)
+    declared = _declared_states(variables, owners, groups)
+    return Graph(variables, names, parents, children, order, owners, groups, declared, _sized(variables))
 
 
-def _repeated(texts: Sequence[str]) -> str | None:
-    if len(set(texts)) == len(texts):
+def _repeated(items: Sequence[str] | Sequence[int]) -> str | None:
+    if len(set(items)) == len(items):
         return None
-    return Counter(texts).most_common(1)[0][0]
+    return quote(str(Counter(items).most_common(1)[0][0]))
 
 
 def _parents(v: int, variable: CategoricalVariable, number: dict[str, int]) -> list[int]:
     name = quote(variable.name)
-    if (twice := _repeated(variable.parents)) is not None:
-        raise model_fault(v, "parents", f"{name} lists the parent {quote(twice)} twice. List it once.")
+    if twice := _repeated(variable.parents):
+        raise model_fault(v, "parents", f"{name} lists the parent {twice} twice. List it once.")
     for parent in variable.parents:
         if parent not in number:
             raise model_fault(v, "parents", f"{name} has the parent {quote(parent)}, which is not a variable.")
     return [number[parent] for parent in variable.parents]
 
 
+def _parents_first(names: list[str], parents: list[list[int]]) -> list[int]:
+    try:
+        return list(graphlib.TopologicalSorter(dict(enumerate(parents))).static_order())
+    except graphlib.CycleError as error:
+        cycle = error.args[1]
+        path = quote_all([names[v] for v in cycle], most=20, separator=" -> ")
+        raise model_fault(cycle[0], "parents", f"The arcs form a cycle: {path}. Remove one of them.") from None
+
+
 def _check_states(v: int, variable: CategoricalVariable) -> None:
     name = quote(variable.name)
-    if (twice := _repeated(variable.states or ())) is not None:
-        raise model_fault(v, "states", f"{name} lists the state {quote(twice)} twice. List it once.")
+    if twice := _repeated(variable.states or []):
+        raise model_fault(v, "states", f"{name} lists the state {twice} twice. List it once.")
     if any(not state.strip() for state in variable.states or ()):
         raise model_fault(v, "states", f"{name} has a blank state, but a blank cell is a missing one. Name it.")
     if variable.cardinality is None:
-        if variable.hidden and variable.states is None:
+        if variable.hidden and variable.states is None and variable.same_as is None:
             raise model_fault(v, "states", f"The hidden variable {name} needs states or a cardinality.")
     elif not variable.hidden:
         raise model_fault(v, "cardinality", f"{name} has a cardinality but is not hidden. Give it states instead.")
     elif variable.states is not None and variable.cardinality != len(variable.states):
         raise model_fault(v, "cardinality", f"{name} has states and a different cardinality. Give one of them.")
+    elif isinstance(variable.cardinality, list) and (twice := _repeated(variable.cardinality)):
+        raise model_fault(v, "cardinality", f"{name} lists the size {twice} twice. List it once.")
+
+
+def _declared_states(
+    variables: Sequence[CategoricalVariable], owners: list[int], groups: list[list[int]]
+) -> list[list[str] | None]:
+    declared = [variable.states or variables[owners[v]].states for v, variable in enumerate(variables)]
+    for group in groups:
+        first = next(filter(None, (declared[v] for v in group)), None)
+        for v in group:
+            if variables[v].cardinality is None:
+                declared[v] = declared[v] or first
+    return declared
+
+
+def _sized(variables: Sequence[CategoricalVariable]) -> int | None:
+    listing = [v for v, variable in enumerate(variables) if isinstance(variable.cardinality, list)]
+    if len(listing) > 1:
+        names = quote_all([variables[v].name for v in listing])
+        raise model_fault(listing[1], "cardinality", f"Only one variable may list several sizes, but {names} do.")
+    hidden = [v for v, variable in enumerate(variables) if variable.hidden]
+    return listing[0] if listing else hidden[0] if len(hidden) == 1 else None

@@ -4,6 +4,7 @@ numba does not vectorise short loops well, so `Lanes` is an LLVM vector. Each op
 scalar form does, which makes a lane's result independent of the width. These work only inside kernels.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, Protocol, cast
@@ -46,6 +47,8 @@ register_model(_LanesType)(_LanesModel)
 
 _FRACTION_BITS = 52
 _BIAS = 1023
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
+_LN2 = math.log(2)
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
 # Adding this leaves a small whole number in the low bits of a float, and rounds away its fraction.
 _INTEGER_SHIFT = 1.5 * 2.0**_FRACTION_BITS
@@ -217,6 +220,24 @@ def log_scaled(x: Lanes, exponent: Lanes) -> Lanes:
         series = multiply_add(series, square, 2.0 / odd)
     twos = shift + exponent
     return multiply_add(twos, _LN2_HIGH, multiply_add(twos, _LN2_LOW, series * ratio))
+
+
+@inlined
+def exp_scaled(x: Lanes) -> tuple[Lanes, Lanes]:
+    """exp(x) as a fraction near 1 and a power of two, so that it cannot underflow."""
+    twos = multiply_add(x, 1 / _LN2, _INTEGER_SHIFT) - _INTEGER_SHIFT
+    rest = multiply_add(twos, -_LN2_LOW, multiply_add(twos, -_LN2_HIGH, x))
+    series = splat(0.0, x)
+    for coefficient in _EXP_SERIES:
+        series = multiply_add(series, rest, coefficient)
+    return series, twos
+
+
+@inlined
+def exp(x: Lanes) -> Lanes:
+    """For x up to 709. Zero where the result would be subnormal."""
+    fraction, twos = exp_scaled(larger(x, -710.0))
+    return fraction * power_of_two(twos)
 
 
 @inlined

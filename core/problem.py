@@ -6,16 +6,19 @@ from core.data.encoding import Sample, encode
 from core.data.table import Table
 from core.errors import refusal
 from core.graph import graph_of
+from core.knowledge import Knowledge, knowledge_of
 from core.limits import Limits
-from core.network import Network, network_of
+from core.network import Network, networks_of
 from core.result import DataSummary
 from core.spec import FitSpec, NetworkModel, Options
+
+_BOOTSTRAP_BYTES = 32  # per resampled parameter: it is kept, saved, and sorted for the intervals
 
 
 @dataclass(frozen=True)
 class Problem:
     model: NetworkModel
-    network: Network
+    candidates: list[tuple[Network, Knowledge]]
     sample: Sample
     summary: DataSummary
     options: Options
@@ -23,10 +26,18 @@ class Problem:
 
 
 def prepare(spec: FitSpec, table: Table, limits: Limits) -> Problem:
-    for name, limit in (("restarts", limits.restarts), ("max_iterations", limits.iterations)):
-        if (getattr(spec.options, name) or 0) > limit:
-            raise refusal("too_large", f"/options/{name}", f"{name} is limited to {limit:,}. Ask for fewer.")
+    options = spec.options
     graph = graph_of(spec.model, limits)
     encoded = encode(graph, table, spec.data)
-    network = network_of(graph, encoded.states, limits)
-    return Problem(spec.model, network, encoded.sample, encoded.summary, spec.options, limits)
+    candidates = [(network, knowledge_of(network, options)) for network in networks_of(graph, encoded.states, limits)]
+    parameters = max(len(known.given) for _, known in candidates)
+    for name, limit in (
+        ("restarts", limits.restarts // len(candidates)),
+        ("max_iterations", limits.iterations),
+        ("bootstrap", min(limits.restarts, limits.fit_memory_bytes // (_BOOTSTRAP_BYTES * parameters))),
+    ):
+        if (getattr(options, name) or 0) > limit:
+            raise refusal("too_large", f"/options/{name}", f"For this model {name} is limited to {limit:,}.")
+    if options.bootstrap == 1:
+        raise refusal("invalid_request", "/options/bootstrap", "One resample has no spread. Ask for a few hundred.")
+    return Problem(spec.model, candidates, encoded.sample, encoded.summary, options, limits)

@@ -7,6 +7,15 @@ from pydantic import BaseModel, ConfigDict
 from core.spec import NetworkModel
 
 StopReason = Literal["converged", "max_iterations", "time_limit", "stopped"]
+NoticeCode = Literal[
+    "not_converged",
+    "best_found_once",
+    "best_at_edge",
+    "arbitrary_labels",
+    "not_identified",
+    "identical_states",
+    "no_data_for_row",
+]
 
 
 class Reply(BaseModel):
@@ -19,6 +28,8 @@ class Progress(Reply):
     iterations: int = 0
     """Over all restarts."""
     best_loglik: float | None = None
+    refits_done: int = 0
+    """Of the bootstrap."""
 
 
 class TraceItem(Reply):
@@ -32,12 +43,35 @@ class TraceItem(Reply):
 
 class RestartSummary(Reply):
     restart: int
+    candidate: int | None
+    """The size that it fitted, where the model has candidates."""
     loglik: float
     objective: float
     iterations: int
     e_steps: int
     """Every pass over the data, rejected ones too."""
-    stop_reason: StopReason
+    stop_reason: StopReason | Literal["abandoned"]
+
+
+class Candidate(Reply):
+    """One size of the hidden variable."""
+
+    cardinality: int
+    loglik: float
+    parameters: int
+    aic: float
+    bic: float
+    relative_entropy: float | None
+    """1 − mean posterior entropy / ln(size): 1 where every row's state is certain. Null for size 1."""
+    smallest_share: float
+    best_found: int
+    chosen: bool
+
+
+class Notice(Reply):
+    code: NoticeCode
+    message: str
+    variable: str | None = None
 
 
 class DataSummary(Reply):
@@ -65,20 +99,26 @@ class FitResult(Reply):
     best_found: int
     """How many independent starts reached the winner's optimum."""
     restarts: list[RestartSummary]
+    candidates: list[Candidate]
     data: DataSummary
+    notices: list[Notice]
 
 
 class TableStatistics(Reply):
     """What is known of one fitted table besides its probabilities."""
 
     expected_counts: list[float]
+    confidence: float = 0
+    """What each row was worth before the fit, where that came from the options."""
+    standard_errors: list[list[float]] | None = None
+    intervals: list[list[tuple[float, float]]] | None = None
 
 
 class Fitted(Reply):
     """One fitted model: all that must be kept to answer for it later."""
 
     candidate: int | None = None
-    """Its size, where the request listed several."""
+    """Its size, where the model has candidates."""
     chosen: bool = True
     result: FitResult
     statistics: dict[str, TableStatistics]
@@ -88,6 +128,9 @@ class CptRow(Reply):
     given: dict[str, str]
     probabilities: dict[str, float]
     expected_count: float
+    standard_errors: dict[str, float] | None = None
+    intervals: dict[str, tuple[float, float]] | None = None
+    """95%, from the bootstrap's percentiles."""
 
 
 class Cpt(Reply):

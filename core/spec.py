@@ -39,9 +39,14 @@ def _check_meta(meta: dict[str, JsonValue]) -> dict[str, JsonValue]:
 _Item = TypeVar("_Item")
 # One error per list, so that a large bad request is refused as fast as a small one.
 Items = Annotated[list[_Item], Field(fail_fast=True)]
+# A model is written as it is sent: without the fields that say nothing.
+Omissible = Annotated[_Item | None, Field(exclude_if=lambda value: value is None)]
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_refuse_nul)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_refuse_nul)]
 Label = Annotated[Name, BeforeValidator(_label_text, json_schema_input_type=Name | float | bool)]
+Size = Annotated[int, Field(ge=1)]
+Sizes = Annotated[Items[Size], Field(min_length=1, max_length=100)]
+Cases = Annotated[float, Field(ge=0, le=1e18)]
 Meta = Annotated[dict[str, JsonValue], AfterValidator(_check_meta)]
 
 
@@ -53,22 +58,30 @@ class CategoricalVariable(Spec):
     kind: Literal["categorical"] = "categorical"
     name: Name
     parents: Items[Name] = []
-    states: Annotated[Items[Label], Field(min_length=1)] | None = None
+    states: Omissible[Annotated[Items[Label], Field(min_length=1)]] = None
     """Its labels, in order. Left out, they are the labels in its column."""
     hidden: bool = False
     """True where it is never observed."""
-    cardinality: Annotated[int, Field(ge=1)] | None = None
-    """For a hidden variable, the number of states, in place of `states`."""
-    cpt: Items[Items[float]] | None = None
+    cardinality: Omissible[Size | Sizes] = None
+    """For a hidden variable, the number of states, in place of `states`. Of a list, the lowest BIC is kept."""
+    cpt: Omissible[Items[Items[float]]] = None
     """A row per parent configuration, last parent changing fastest, and a column per state."""
-    meta: Meta | None = None
+    fixed: Omissible[bool | Items[Annotated[int, Field(ge=0)]]] = None
+    """True, or the numbers of the rows of `cpt` that never change."""
+    keep_zeros: Omissible[bool] = None
+    """True: zeros in `cpt` are impossible events. By default a zero is only a start."""
+    confidence: Omissible[Cases | Items[Cases]] = None
+    """Makes `cpt` a prior too: each row is worth this many cases. A number, or one per row."""
+    same_as: Omissible[Name] = None
+    """Shares the named variable's table, its states and its constraints."""
+    meta: Omissible[Meta] = None
     """Any small JSON object. Results keep it."""
 
 
 class NetworkModel(Spec):
     type: Literal["network"] = "network"
     variables: Annotated[Items[CategoricalVariable], Field(min_length=1)]
-    meta: Meta | None = None
+    meta: Omissible[Meta] = None
 
 
 class DataOptions(Spec):
@@ -97,6 +110,18 @@ class Data(DataOptions):
         return self
 
 
+class DirichletPrior(Spec):
+    type: Literal["dirichlet"]
+    pseudocount: Cases
+    """Added to every cell's expected count."""
+
+
+class BdeuPrior(Spec):
+    type: Literal["bdeu"]
+    equivalent_sample_size: Cases
+    """Spread evenly over each table's cells."""
+
+
 class Options(Spec):
     restarts: Annotated[int, Field(ge=1)] | None = None
     """The number of starts. Restart 0 uses the given starting values. Default: automatic."""
@@ -110,6 +135,13 @@ class Options(Spec):
     """Absolute; 0 runs all `max_iterations`. Default: aim within 1e-5 of the optimum's log-likelihood."""
     accelerate: bool = True
     """False is textbook EM, step for step, every restart to its end."""
+    assignment: Literal["soft", "hard"] = "soft"
+    """`hard` completes each row with its most probable values."""
+    prior: Annotated[DirichletPrior | BdeuPrior, Field(discriminator="type")] | None = None
+    confidence: Cases = 0
+    """The `confidence` of every given table that states none."""
+    bootstrap: Annotated[int, Field(ge=0)] = 0
+    """Refits this many resamples, for standard errors and 95% intervals."""
     time_limit_seconds: Annotated[float, Field(gt=0)] | None = None
     """Then the best model so far is the result. Default: the server's limit."""
 

@@ -15,9 +15,11 @@ from store.tables import results
 
 _STATISTICS = TypeAdapter(dict[str, TableStatistics])
 _INSERT = insert(results)
-_CHOSEN = select(results.c.candidate, results.c.chosen, results.c.result, results.c.statistics).where(
-    results.c.fit_id == bindparam("fit"), results.c.chosen
+_OF_FIT = select(results.c.candidate, results.c.chosen, results.c.result, results.c.statistics).where(
+    results.c.fit_id == bindparam("fit")
 )
+_CHOSEN = _OF_FIT.where(results.c.chosen)
+_OF_SIZE = _OF_FIT.where(results.c.candidate == bindparam("size"))
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class StoredResult:
 
     @classmethod
     def of(cls, fitted: Fitted) -> Self:
-        result = fitted.result.model_dump_json(exclude_none=True).encode()
+        result = fitted.result.model_dump_json().encode()
         return cls(fitted.candidate, fitted.chosen, result, _STATISTICS.dump_json(fitted.statistics))
 
     def fitted(self) -> Fitted:
@@ -46,13 +48,15 @@ def put(connection: Connection, fit_id: str, outcome: Sequence[StoredResult]) ->
         connection.execute(_INSERT, {"fit_id": fit_id, "position": position, **asdict(stored)})
 
 
-def get(database: Database, fit_id: str, *, owner: str) -> StoredResult:
+def get(database: Database, fit_id: str, *, owner: str, candidate: int | None = None) -> StoredResult:
     with database.read() as connection:
         fit = find(connection, fit_id, owner)
         if fit.status != "succeeded":
             hint = "See" if fit.finished_at else "Wait for it with `Prefer: wait=60` on"
             detail = f"The fit has no result: its status is {fit.status}. {hint} GET /fits/{fit_id}."
             raise CliquefitError("conflict", detail)
-        if row := connection.execute(_CHOSEN, {"fit": fit_id}).first():
+        if row := connection.execute(_OF_SIZE if candidate else _CHOSEN, {"fit": fit_id, "size": candidate}).first():
             return StoredResult(*row)
+    if candidate:
+        raise CliquefitError("not_found", f"The fit has no candidate of size {candidate}. Its result lists them.")
     raise not_found(fit_id)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import structlog
 from filelock import FileLock
 
-from core.fitting.fit import warm_up
+from core.fitting.warm_up import warm_up
 from store import leases
 from store.database import UnavailableError
 from worker.settings import Settings

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Literal
 
 from anyio import to_thread
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 
 from app.access import Owner
 from app.conversions import cpts_json, model_json
@@ -20,8 +20,14 @@ from store.results import StoredResult
 router = APIRouter(tags=["results"], responses=documented(404, 409))
 
 
-async def _stored_result(fit_id: str, service: CurrentService, owner: Owner) -> StoredResult:
-    return await to_thread.run_sync(partial(results.get, service.database, fit_id, owner=owner))
+Candidate = Annotated[int | None, Query(ge=1, lt=2**31, description="Another size than the chosen one.")]
+Accumulate = Annotated[bool, Query(description="Add each row's expected count to its confidence.")]
+
+
+async def _stored_result(
+    fit_id: str, service: CurrentService, owner: Owner, candidate: Candidate = None
+) -> StoredResult:
+    return await to_thread.run_sync(partial(results.get, service.database, fit_id, owner=owner, candidate=candidate))
 
 
 Stored = Annotated[StoredResult, Depends(_stored_result)]
@@ -40,9 +46,11 @@ async def get_cpts(fit_id: str, stored: Stored) -> Response:
 
 
 @router.get("/fits/{fit_id}/model", response_model=NetworkModel)
-async def get_model(fit_id: str, stored: Stored, format: Literal["json"] = "json") -> Response:
+async def get_model(
+    fit_id: str, stored: Stored, format: Literal["json"] = "json", accumulate: Accumulate = False
+) -> Response:
     """The fitted model alone. It can be posted again as a start."""
-    return await _download(model_json, stored, f"model-{fit_id}.{format}")
+    return await _download(partial(model_json, accumulate=accumulate), stored, f"model-{fit_id}.{format}")
 
 
 async def _download(convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str) -> Response:

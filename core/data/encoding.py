@@ -1,6 +1,7 @@
 """A table read for one model: state numbers and weights, for the rows that carry information."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +29,17 @@ class Sample:
     def size(self) -> int:
         """In bytes."""
         return sum(array.nbytes for array in (*self.columns.values(), self.weights, self.row_numbers))
+
+    def draw_rows(self, random: np.random.Generator, count: int) -> Ints:
+        """At random, by weight."""
+        drawn: Ints = np.searchsorted(
+            self._running_weight[:-1], random.random(count) * self._running_weight[-1], side="right"
+        )
+        return drawn
+
+    @cached_property
+    def _running_weight(self) -> Floats:
+        return np.cumsum(self.weights)
 
     def states_of(self, variables: Ints, rows: slice) -> Ints:
         """As row × variable."""
@@ -58,11 +70,12 @@ def encode(graph: Graph, table: Table, options: DataOptions) -> Encoded:
         if not variable.hidden
     }
     states, columns, used = {}, {}, np.zeros(table.rows, np.bool_)
-    for v, column in found.items():
-        declared = graph.variables[v].states
-        states[v] = declared or reader.states_in([column])
-        columns[v] = reader.state_numbers(column, states[v], declared is not None)
-        used |= columns[v] >= 0
+    for group in graph.groups:
+        pooled = reader.states_in([found[v] for v in group if v in found and graph.declared[v] is None])
+        for v in filter(found.__contains__, group):
+            states[v] = graph.declared[v] or pooled
+            columns[v] = reader.state_numbers(found[v], states[v], graph.declared[v] is not None)
+            used |= columns[v] >= 0
 
     weights = np.ones(table.rows)
     if options.weight_column is not None:

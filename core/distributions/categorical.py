@@ -1,53 +1,97 @@
 """The probability tables of a network, as one vector."""
 
-import numpy as np
+import math
+from typing import NamedTuple
 
-from core.arrays import Floats, Ints
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Element, Flags, Floats, Ints
 from core.compiled import kernel
+from core.knowledge import Knowledge
 from core.network import Network
 
 # EM never moves a zero, so a starting one is raised to this share of its row's uniform value.
 _LIFT = 1e-3
 # Probabilities on their way to zero stop here, short of the subnormal numbers that processors are slow on.
 _FLOOR = 1e-100
+# A leap goes no lower than this unless EM does, since the way back up is long.
+_LEAP_FLOOR = 1e-10
+_DORMANT, _REVIVED, _STIRRING = 1e-5, 1e-4, 1.001
+
+
+class Slope(NamedTuple):
+    """EM's step as a gradient step, in coordinates where the optimum is near quadratic even at an edge."""
+
+    position: Floats
+    direction: Floats
+    metric: Floats  # direction × metric is the objective's gradient, up to one factor for all
 
 
 class Tables:
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self._widths = np.diff(network.row_starts)
-        self._is_given = np.zeros(len(network.given), np.bool_)
-        for v, variable in enumerate(network.variables):
-            self._is_given[network.cells(v)] = variable.cpt is not None
+    def __init__(self, network: Network, known: Knowledge) -> None:
+        self.known, self._starts = known, network.row_starts
+        self._widths = np.diff(self._starts)
+        self._with_prior = np.flatnonzero(known.pseudocounts)
+        self._is_plain = known.free.all() and not len(self._with_prior)
+        self._in_free_row = self.spread(self.row_sums(known.free) > 0)
 
     @property
     def free_parameters(self) -> int:
-        return int((self._widths - 1).sum())
+        return int(np.maximum(self.row_sums(self.known.free) - 1, 0).sum())
 
-    def row_sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.network.row_starts[:-1])
+    def row_sums(self, values: Floats | Flags) -> Floats:
+        return np.add.reduceat(values, self._starts[:-1], dtype=np.float64)
 
-    def normalised(self, values: Floats) -> Floats:
-        return values / np.repeat(self.row_sums(values), self._widths)
+    def spread(self, by_row: NDArray[Element]) -> NDArray[Element]:
+        return np.repeat(by_row, self._widths)
+
+    def admissible(self, values: Floats) -> Floats:
+        """Tables in proportion to `values`, but for what is fixed."""
+        return self.maximise((values * self.known.free)[None]).ravel()
+
+    def with_prior(self, counts: Floats) -> Floats:
+        """The counts that the M-step goes by, for vector × parameter."""
+        return counts if self._is_plain else (counts + self.known.pseudocounts) * self.known.free
 
     def maximise(self, counts: Floats) -> Floats:
-        """The M-step, for vector × parameter."""
-        return _normalise_rows(counts, self.network.row_starts, self.network.given)
+        """The M-step, for vector × parameter. A row without counts takes its given values."""
+        return _normalise_rows(counts, self._starts, self.known.given)
 
-    def random(self, random: np.random.Generator) -> Floats:
-        return self.normalised(random.gamma(2.0, size=len(self.network.given)))
+    def log_prior(self, thetas: Floats) -> Floats | float:
+        if not len(self._with_prior):
+            return 0.0
+        with np.errstate(divide="ignore"):
+            terms = np.log(thetas.take(self._with_prior, axis=1)) * self.known.pseudocounts[self._with_prior]
+        return np.asarray(terms.sum(axis=1))
+
+    def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
+        seen = (counts > 0) & (old > 0)
+        return float((counts[seen] * np.log(new[seen] / old[seen])).sum())
 
     def with_given(self, theta: Floats, lift: bool) -> Floats:
         """`theta` with the caller's starting tables in place of its own."""
-        theta = np.where(self._is_given, self.network.given, theta)
-        if lift and (zeros := theta == 0).any():
-            lifted = self.normalised(np.where(zeros, _LIFT / np.repeat(self._widths, self._widths), theta))
-            theta = np.where(np.repeat(self.row_sums(zeros * 1.0) > 0, self._widths), lifted, theta)
+        theta = np.where(self.known.is_given, self.known.given, theta)
+        if lift and (zeros := (theta == 0) & self.known.free).any():
+            lifted = self.admissible(np.where(zeros, _LIFT / self.spread(self._widths), theta))
+            theta = np.where(self.spread(self.row_sums(zeros) > 0), lifted, theta)
         return theta
 
-    def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
-        seen = counts > 0
-        return float((counts[seen] * np.log(new[seen] / old[seen])).sum())
+    def unreached(self, counts: Floats) -> Flags:
+        """The parameters in rows that could move, but that neither these counts nor a prior speak of."""
+        return self._in_free_row & ~self.spread(self.row_sums(self.with_prior(counts)) > 0)
+
+    def slopes(self, thetas: Floats, counts: Floats, updates: Floats) -> Slope:
+        return _slopes(thetas, counts, updates, self._starts)
+
+    def leap(self, position: Floats, metric: Floats, theta: Floats, update: Floats) -> Floats:
+        """The tables at `position`, a guess at where EM is heading from `theta` by way of `update`."""
+        return _leap(position, metric, theta, update, self._starts)
+
+    def revived(self, theta: Floats, update: Floats) -> Floats | None:
+        """Raises probabilities that EM would grow, but from so low that its gains are too small to see."""
+        stirring = (theta < _DORMANT) & (update > _STIRRING * theta)
+        return self.admissible(np.where(stirring, _REVIVED, update)) if stirring.any() else None
 
 
 @kernel
@@ -65,3 +109,37 @@ def _normalise_rows(counts: Floats, row_starts: Ints, unreached: Floats) -> Floa
                 else:
                     theta[cell] = unreached[cell]
     return thetas
+
+
+@kernel
+def _slopes(thetas: Floats, counts: Floats, updates: Floats, row_starts: Ints) -> Slope:
+    """The coordinates are square roots, in which a row's information is its count in every direction."""
+    slope = Slope(np.empty_like(thetas), np.empty_like(thetas), np.empty_like(thetas))
+    for vector in range(len(thetas)):
+        for row in range(len(row_starts) - 1):
+            cells, total = range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])), 0.0
+            for cell in cells:
+                total += counts[vector, cell]
+            for cell in cells:
+                theta, update = thetas[vector, cell], updates[vector, cell]
+                root = math.sqrt(theta)
+                # Far below its update a probability's gradient overshoots, so EM's own step bounds it.
+                step = (update - theta) / (2 * root) if update < 9 * theta else 2 * (math.sqrt(update) - root)
+                slope.position[vector, cell], slope.direction[vector, cell] = root, step
+                slope.metric[vector, cell] = total
+    return slope
+
+
+@kernel
+def _leap(position: Floats, metric: Floats, theta: Floats, update: Floats, row_starts: Ints) -> Floats:
+    tables = update.copy()
+    for row in range(len(row_starts) - 1):
+        cells, total = range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])), 0.0
+        if metric[row_starts[row]] > 0:
+            for cell in cells:
+                floor = _LEAP_FLOOR if update[cell] > theta[cell] else min(_LEAP_FLOOR, update[cell])
+                tables[cell] = max(position[cell] ** 2, floor) if update[cell] > 0 else 0.0
+                total += tables[cell]
+            for cell in cells:
+                tables[cell] /= total
+    return tables

@@ -8,7 +8,8 @@ import pickle
 from pathlib import Path
 from typing import Any
 
-_NUMPY = {
+_ALLOWED = {
+    ("core.result", "Notice"),
     ("numpy", "dtype"),
     ("numpy", "ndarray"),
     ("numpy._core.multiarray", "_reconstruct"),
@@ -27,7 +28,7 @@ class _StateReader(pickle.Unpickler):
     """Builds only arrays and the engine's own records, so that a checkpoint cannot run code."""
 
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) in _NUMPY:
+        if (module, name) in _ALLOWED:
             return super().find_class(module, name)
         if module.startswith("core.fitting.") and dataclasses.is_dataclass(found := super().find_class(module, name)):
             return found

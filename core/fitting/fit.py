@@ -1,23 +1,44 @@
 """A fit that can be advanced a step at a time, saved, resumed and ended early.
 
 Its course depends on counts of work and never on the clock, so a resumed fit ends as an undisturbed one does.
+It searches each candidate size in turn, and then bootstraps the chosen one.
 """
 
 import math
 from collections.abc import Callable
-from typing import Literal, Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
-from core.data.inline import table_from_inline
+from core.fitting.bootstrap import Bootstrap
 from core.fitting.checkpoint import restore, save
 from core.fitting.em import Climb
+from core.fitting.hidden import Hidden, hidden_in
 from core.fitting.model import Model
-from core.fitting.report import report
+from core.fitting.report import EarlyEnd, Estimate, chosen_candidate, conclude, report
 from core.fitting.search import Search
-from core.limits import Limits
-from core.problem import Problem, prepare
+from core.fitting.starts import Starts
+from core.inference.expectation import Weighting
+from core.problem import Problem
 from core.result import Fitted, Progress, TraceItem
-from core.spec import FitRequest
 from core.team import Team
+
+
+@dataclass
+class State:
+    searches: list[Search] = field(default_factory=list)
+    estimates: list[Estimate] = field(default_factory=list)  # one for each search that has been concluded
+    bootstrap: Bootstrap | None = None
+    iterations: int = 0
+    ended: EarlyEnd | None = None
+
+
+class _Planned(NamedTuple):
+    """What a candidate's steps need that is not saved."""
+
+    candidate: int
+    model: Model
+    hidden: list[Hidden]
+    starts: Starts
 
 
 class Fit:
@@ -30,16 +51,17 @@ class Fit:
     ) -> None:
         """Plans the E-step. `interrupt` is called often, from any thread, and may raise to abandon the work."""
         self._problem, self._team = problem, Team(threads, interrupt)
+        saved: State | None = restore(checkpoint) if checkpoint else None
+        self.resumed = saved is not None
+        self._state = saved or State()
+        self._trace: dict[int, tuple[int, list[float], list[float]]] = {}
+        self._weightings: dict[int, Weighting] = {}
+        self._planned: _Planned | None = None
         try:
-            self._model = Model(problem, self._team)
+            self._plan()
         except BaseException:
             self.close()
             raise
-        saved: Search | None = restore(checkpoint) if checkpoint else None
-        self.resumed = saved is not None
-        self._search = saved or Search.of(self._model)
-        self._trace: dict[int, tuple[int, list[float], list[float]]] = {}
-        self._iterations = sum(max(0, climb.iterations) for climb in self._climbs())
 
     def __enter__(self) -> Self:
         return self
@@ -52,26 +74,44 @@ class Fit:
 
     @property
     def done(self) -> bool:
-        return self._search.done
+        state = self._state
+        refits = len(state.bootstrap.deviations) if state.bootstrap else 0
+        return bool(state.ended) or (self._has_searched and refits == self._problem.options.bootstrap)
 
     @property
     def has_model(self) -> bool:
         return any(climb.e_steps for climb in self._climbs())
 
     def advance(self) -> None:
-        """One pass over the data for each restart under way. If interrupted, it changes nothing."""
-        climbs = self._search.due(self._model)
-        for climb, step in zip(climbs, self._model.step([climb.trial for climb in climbs]), strict=True):
-            if not math.isfinite(step.loglik):
-                raise self._model.impossible_rows(climb.trial)
-            climb.take(step, self._model)
-            self._record(climb)
-        self._search.settle()
-        if self._iterations >= self._problem.limits.trace_iterations:
+        """About one pass over the data for each restart under way. If interrupted, it changes nothing."""
+        state, (candidate, model, hidden, starts) = self._state, self._plan()
+        if self._has_searched:
+            state.bootstrap = state.bootstrap or Bootstrap(state.estimates[candidate].theta)
+            state.bootstrap.advance(model, hidden, self._weightings)
+            return
+        if candidate == len(state.searches):
+            state.searches.append(Search.of(model, starts, sum(search.started for search in state.searches)))
+        search = state.searches[candidate]
+        if search.done:
+            state.estimates.append(conclude(model, hidden, search, thorough=True))
+            return
+        climbs = search.due(model, starts)
+        for climb, step in zip(climbs, model.step([climb.trial for climb in climbs]), strict=True):
+            if not climb.e_steps and not math.isfinite(step.objective):
+                raise model.unscorable(climb.trial)
+            if climb.take(step, model):
+                self._record(climb)
+        search.settle(model)
+        if state.iterations >= self._problem.limits.trace_iterations:
             self.end_early("time_limit")
 
-    def end_early(self, reason: Literal["stopped", "time_limit"]) -> None:
-        self._search.end_early(reason)
+    def end_early(self, reason: EarlyEnd) -> None:
+        state = self._state
+        if self.done:
+            return
+        state.ended = reason
+        if state.searches and not state.searches[-1].done:
+            state.searches[-1].end_early(reason)
 
     def take_trace(self) -> list[TraceItem]:
         """The iterations since the last call."""
@@ -82,41 +122,45 @@ class Fit:
         ]
 
     def progress(self) -> Progress:
+        state, options = self._state, self._problem.options
+        waiting = 0 if state.ended else len(self._problem.candidates) - len(state.searches)
         return Progress(
-            restarts_done=len(self._search.finished),
-            restarts_planned=self._search.planned,
-            iterations=self._iterations,
+            restarts_done=sum(len(search.finished) for search in state.searches),
+            restarts_planned=sum(search.planned for search in state.searches) + waiting * (options.restarts or 1),
+            iterations=state.iterations,
             best_loglik=max((climb.loglik for climb in self._climbs() if climb.e_steps), default=None),
+            refits_done=len(state.bootstrap.deviations) if state.bootstrap else 0,
         )
 
     def checkpoint(self) -> bytes:
-        return save(self._search)
+        return save(self._state)
 
     def outcome(self) -> list[Fitted]:
-        return [report(self._problem, self._model, self._search)]
+        state = self._state
+        if len(state.estimates) < len(state.searches) and state.searches[-1].leaders:
+            _, model, hidden, _ = self._plan()
+            state.estimates.append(conclude(model, hidden, state.searches[-1], thorough=False))
+        return report(self._problem, state.searches, state.estimates, state.bootstrap, state.ended)
+
+    @property
+    def _has_searched(self) -> bool:
+        return len(self._state.estimates) == len(self._problem.candidates)
+
+    def _plan(self) -> _Planned:
+        estimates = self._state.estimates
+        candidate = chosen_candidate(estimates) if self._has_searched else len(estimates)
+        if self._planned is None or self._planned.candidate != candidate:
+            self._planned = None  # one plan at a time has the memory
+            model = Model(self._problem, candidate, self._team)
+            hidden = hidden_in(model.network, model.sample)
+            self._planned = _Planned(candidate, model, hidden, Starts(model, hidden))
+        return self._planned
 
     def _climbs(self) -> list[Climb]:
-        return self._search.finished + self._search.running
+        return [climb for search in self._state.searches for climb in search.finished + search.running]
 
     def _record(self, climb: Climb) -> None:
         _, loglik, objective = self._trace.setdefault(climb.restart, (climb.iterations, [], []))
         loglik.append(climb.loglik)
         objective.append(climb.objective)
-        self._iterations += climb.iterations > 0
-
-
-def warm_up() -> None:
-    """Compile the kernels, or load them from the cache, by fitting a small model at each lane width."""
-    variables = [{"name": "a", "hidden": True, "cardinality": 2}, {"name": "b", "parents": ["a"]}]
-    for restarts in (1, 4, 8):
-        request = FitRequest.model_validate(
-            {
-                "model": {"variables": variables},
-                "data": {"columns": ["b"], "rows": [[0], [1]]},
-                "options": {"restarts": restarts, "max_iterations": 3},
-            }
-        )
-        with Fit(prepare(request.without_cells(), table_from_inline(request.data), Limits())) as fit:
-            while not fit.done:
-                fit.advance()
-            fit.outcome()
+        self._state.iterations += climb.iterations > 0

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats
-from core.distributions.categorical import Tables
+from core.distributions.categorical import Slope, Tables
 from core.errors import CliquefitError, refusal
+from core.fitting.acceleration import history_length
+from core.inference.expectation import Expector, Weighting
 from core.inference.plan import Plan
 from core.problem import Problem
 from core.team import Team
@@ -18,26 +20,55 @@ class Step(NamedTuple):
 
     loglik: float
     objective: float
-    counts: Floats
+    counts: Floats  # with the prior's
     update: Floats  # where the M-step goes from here
+    slope: Slope | None  # where EM is to be accelerated
 
 
 class Model:
-    def __init__(self, problem: Problem, team: Team) -> None:
-        self.network, self.sample, self.options = problem.network, problem.sample, problem.options
-        self.tables = Tables(self.network)
-        self.plan = Plan(self.network, self.sample, problem.limits.fit_memory_bytes, team)
+    def __init__(self, problem: Problem, candidate: int, team: Team) -> None:
+        self.network, known = problem.candidates[candidate]
+        self.sample, self.options, self.team = problem.sample, problem.options, team
+        self.memory_bytes = problem.limits.fit_memory_bytes
+        self.tables = Tables(self.network, known)
+        self.is_hard = self.options.assignment == "hard"
+        self.leaps = self.options.accelerate and not self.is_hard
+        plan = Plan(self.network, self.sample, self.memory_bytes, team, with_terms=self.options.bootstrap > 0)
+        self.expector = Expector(plan)
 
-    def step(self, thetas: Sequence[Floats]) -> list[Step]:
+    @property
+    def bytes_per_climb(self) -> int:
+        parameters = len(self.tables.known.given)
+        return 8 * parameters * (10 + history_length(parameters))
+
+    def step(self, all_thetas: Sequence[Floats], weightings: Sequence[Weighting] = ()) -> list[Step]:
         def of_group(group: slice) -> list[Step]:
+            thetas, own = np.array(all_thetas[group]), weightings[group]
             # Barren families' counts only echo the current tables: they slow EM and move no fixed point.
-            loglik, counts = self.plan.expect(np.array(thetas[group]), barren=not self.options.accelerate)
-            return list(map(Step, loglik.tolist(), loglik.tolist(), counts, self.tables.maximise(counts)))
+            score, counts = self.expector.expect(thetas, barren=not self.leaps, hard=self.is_hard, weightings=own)
+            loglik = self.expector.expect(thetas, weightings=own).loglik if self.is_hard else score
+            counts = self.tables.with_prior(counts)
+            updates = self.tables.maximise(counts)
+            slopes = map(Slope, *self.tables.slopes(thetas, counts, updates)) if self.leaps else [None] * len(thetas)
+            objectives = score + self.tables.log_prior(thetas)
+            return list(map(Step, loglik.tolist(), objectives.tolist(), counts, updates, slopes))
 
-        return [step for steps in self.plan.in_groups(of_group, len(thetas)) for step in steps]
+        return [step for steps in self.expector.in_groups(of_group, len(all_thetas)) for step in steps]
 
-    def impossible_rows(self, theta: Floats) -> CliquefitError:
-        rows = self.sample.row_numbers[np.isinf(self.plan.row_logliks(theta))].tolist()
+    def counts(self, theta: Floats, barren: bool = True) -> Floats:
+        return np.asarray(self.expector.expect(theta[None], barren=barren, hard=self.is_hard).counts[0])
+
+    def unscorable(self, theta: Floats) -> CliquefitError:
+        """Why the objective of a start is minus infinity."""
+        logliks = np.concatenate([part.loglik for part in self.expector.by_row(theta)])
+        if not (rows := self.sample.row_numbers[np.isinf(logliks)].tolist()):
+            detail = (
+                "A given zero is impossible under the prior, so it cannot be scored. Keep zeros, or drop the prior."
+            )
+            return refusal("invalid_model", "/options/prior", detail)
         listed = ", ".join(map(str, rows[:20])) + (f" and {len(rows) - 20:,} more" if len(rows) > 20 else "")
-        detail = f"The zeros in the given tables make these rows impossible: {listed}. Correct the rows or the tables."
+        detail = (
+            f"Zeros in the given tables make these rows impossible (the first row is 0): {listed}. "
+            f"Correct the rows, or let the tables move."
+        )
         return refusal("impossible_rows", "/data", detail)

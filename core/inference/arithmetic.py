@@ -16,6 +16,8 @@ from core.compiled import inlined
 from core.lanes import (
     Lanes,
     binary_exponent,
+    exp,
+    exp_scaled,
     if_less,
     larger,
     load,
@@ -29,7 +31,8 @@ from core.lanes import (
 
 # Every value in a circuit is at most 1, so what underflow loses cannot show in a result this large.
 SMALLEST_PLAIN_RESULT = 1e-250
-_ZERO_EXPONENT = -1e9
+_ZERO_EXPONENT = -1e300
+_LEAST_LOG = -1e14  # keeps exponents exact
 
 
 class Number(Protocol):
@@ -41,6 +44,7 @@ class Number(Protocol):
     def read(self, memory: Floats, slot: int) -> Self: ...
     def write(self, memory: Floats, slot: int) -> None: ...
     def of(self, probability: Lanes) -> Self: ...
+    def of_log(self, log: Lanes) -> Self: ...
     def blank(self) -> Lanes:
         """Zeros of this width."""
 
@@ -84,6 +88,9 @@ class Plain(NamedTuple):
     def of(self, probability: Lanes) -> "Plain":
         return Plain(probability)
 
+    def of_log(self, log: Lanes) -> "Plain":
+        return Plain(exp(log))
+
     def blank(self) -> Lanes:
         return splat(0.0, self.value)
 
@@ -100,7 +107,7 @@ class Plain(NamedTuple):
         return if_less(self.value, SMALLEST_PLAIN_RESULT, math.nan, log_scaled(self.value, self.blank()))
 
     def seeded(self, weight: Lanes, adjoint: "Plain") -> "Plain":
-        return Plain(adjoint.value + weight / self.value)
+        return Plain(adjoint.value + if_less(0.0, weight, weight / self.value, 0.0))
 
     def sent_back(self, memory: Floats, total: "Plain", a: int, b: int) -> "Plain":
         _chain_rule(self, memory, a, b)
@@ -132,6 +139,10 @@ class Wide(NamedTuple):
     def of(self, probability: Lanes) -> "Wide":
         return Wide(probability, self.blank())
 
+    def of_log(self, log: Lanes) -> "Wide":
+        fraction, exponent = exp_scaled(larger(log, _LEAST_LOG))
+        return Wide(fraction, exponent)
+
     def blank(self) -> Lanes:
         return splat(0.0, self.fraction)
 
@@ -162,6 +173,54 @@ class Wide(NamedTuple):
     def flow(self, adjoint: "Wide") -> Lanes:
         product = self.times(adjoint)
         return product.fraction * power_of_two(product.exponent)
+
+
+class Best(NamedTuple):
+    """Logarithms, with the largest term in place of the sum. An adjoint is then itself a weight of rows."""
+
+    value: Lanes
+
+    def floats(self) -> int:
+        return len(self.value)
+
+    def read(self, memory: Floats, slot: int) -> "Best":
+        return Best(load(memory, slot * width(self.value), self.value))
+
+    def write(self, memory: Floats, slot: int) -> None:
+        store(memory, slot * width(self.value), self.value)
+
+    def of(self, probability: Lanes) -> "Best":
+        return Best(if_less(0.0, probability, log_scaled(probability * 2.0**64, self.blank() - 64.0), -math.inf))
+
+    def of_log(self, log: Lanes) -> "Best":
+        return Best(log)
+
+    def blank(self) -> Lanes:
+        return splat(0.0, self.value)
+
+    def no_adjoint(self) -> "Best":
+        return Best(self.blank())
+
+    def times(self, other: "Best") -> "Best":
+        return Best(self.value + other.value)
+
+    def plus_product(self, a: "Best", b: "Best") -> "Best":
+        return Best(larger(self.value, a.value + b.value))
+
+    def log(self) -> Lanes:
+        return self.value
+
+    def seeded(self, weight: Lanes, adjoint: "Best") -> "Best":
+        return Best(adjoint.value + weight)
+
+    def sent_back(self, memory: Floats, total: "Best", a: int, b: int) -> "Best":
+        share = if_less(self.read(memory, a).value + self.read(memory, b).value, total.value, 0.0, self.value)
+        Best(self.read(memory, a + 1).value + share).write(memory, a + 1)
+        Best(self.read(memory, b + 1).value + share).write(memory, b + 1)
+        return Best(self.value - share)
+
+    def flow(self, adjoint: "Best") -> Lanes:
+        return adjoint.value
 
 
 def _compile_method(name: str) -> None:

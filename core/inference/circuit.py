@@ -25,7 +25,8 @@ class Programs(NamedTuple):
     sizes: Sizes
     offset_start: Ints  # for each layout, its first pair in `offsets`
     offsets: Ints
-    one: int  # the address of the cell that holds 1; results come after it
+    one: int  # the address of the cell that holds 1
+    first_result: int  # the address after all inputs
 
 
 class Cases(NamedTuple):
@@ -39,7 +40,7 @@ class Cases(NamedTuple):
 class Circuit(NamedTuple):
     """Positions in memory are slots: twice the cell's address. Block 0 holds the kept steps, and no roots."""
 
-    inputs: Ints  # the table cells that it reads, by address
+    inputs: Ints  # the cells that it reads, by address
     tiles: Ints  # triples: left operand, right operand, and the position of its layout in `offsets`
     offsets: Ints
     runs: Ints  # rows for stretches of like tiles: first tile, end, cells a tile, terms a cell, first result
@@ -68,11 +69,11 @@ def compile_circuit(programs: Programs, cases: Cases) -> Circuit:
     return Circuit(inputs, tiles, programs.offsets, runs.copy(), block_runs, block_roots.copy(), roots, cells)
 
 
-def lookup_circuit(addresses: Ints, one: int) -> Circuit:
+def lookup_circuit(addresses: Ints, first_result: int) -> Circuit:
     """The circuit of fully observed families, whose likelihoods are table cells."""
     inputs, nothing = addresses.astype(np.uint32), np.empty(0, np.uint32)
     block_runs, block_roots = np.zeros(3, np.int64), np.array([0, 0, len(inputs)], np.int64)
-    return Circuit(inputs, nothing, nothing, nothing.reshape(0, 5), block_runs, block_roots, 2 * inputs, one + 1)
+    return Circuit(inputs, nothing, nothing, nothing.reshape(0, 5), block_runs, block_roots, 2 * inputs, first_result)
 
 
 @kernel
@@ -153,7 +154,7 @@ def _emit(programs: Programs, nodes: _Nodes, order: Ints, blocks: int) -> tuple[
     tiles, runs = np.empty(3 * total, np.uint32), np.empty((len(order), 5), np.uint32)
     block_runs, address = np.zeros(blocks + 1, np.int64), np.empty(len(order), np.int64)
     tile, run, done = 0, -1, 0
-    scratch = needed = programs.one + 1
+    scratch = needed = programs.first_result
     for block in range(blocks):
         free = scratch
         while done < len(order) and nodes.block[order[done]] == block:
@@ -179,7 +180,7 @@ def _emit(programs: Programs, nodes: _Nodes, order: Ints, blocks: int) -> tuple[
 
 @kernel
 def _cells_read(programs: Programs, nodes: _Nodes) -> Flags:
-    read = np.zeros(programs.one + 1, np.bool_)
+    read = np.zeros(programs.first_result, np.bool_)
     sizes, offsets = programs.sizes, programs.offsets
     for node, layout in enumerate(nodes.layout):
         for side, operand in enumerate((nodes.left[node], nodes.right[node])):

@@ -30,7 +30,7 @@ def _leader(leaders: Ints, variable: int) -> int:
 def cut_rows(structure: Structure, cells: Ints) -> tuple[Pieces, Ints]:
     """Cut `cells` (row × variable; -1 is missing) into pieces.
 
-    Also gives, as row × family, the address of each family that no piece holds, and -1 for the others.
+    Also gives, as row × family, the address of each family that is wholly observed, and -1 for the others.
     """
     rows, count = cells.shape
     starts, rows_of = np.zeros(rows * count + 1, np.int32), np.empty(rows * count, np.int32)
@@ -46,7 +46,13 @@ def cut_rows(structure: Structure, cells: Ints) -> tuple[Pieces, Ints]:
             leaders[v], cursor[v] = v, 0
         for v in range(count - 1, -1, -1):
             address, anchor = structure.table[v], -1
-            if not informed[v]:
+            is_row_factor = v >= len(structure.variable)
+            if not informed[v] and (is_row_factor or structure.prune):
+                direct[row, v] = anchors[v] = -1
+                continue
+            if is_row_factor:
+                address += row * structure.row_cells
+            elif not informed[v]:
                 address += (SUMMED if structure.is_leaf[v] else BARREN) * structure.parameters
             for at in range(structure.family_start[v], structure.family_start[v + 1]):
                 member = structure.member[at]

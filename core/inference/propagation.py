@@ -11,7 +11,16 @@ from core.compiled import inlined, kernel, signed
 from core.inference.arithmetic import Number
 from core.inference.circuit import Circuit
 from core.inference.structure import BARREN, EVIDENCE, REGIONS, SUMMED
-from core.lanes import Lanes, lane, load_column, store_column
+from core.lanes import Lanes, if_less, lane, load_column, store_column
+
+
+class Inputs(NamedTuple):
+    """Each has a row per parameter vector."""
+
+    thetas: Floats
+    row_best: Floats  # each table row's largest entry, at its first cell; with no rows where leaves are summed
+    row_logs: Floats  # the row factors' cells, as logarithms of at most 0
+    weights: Floats  # of the roots; one row may serve all vectors
 
 
 class Flows(NamedTuple):
@@ -94,14 +103,21 @@ def _run_block(kind: Number, memory: Floats, circuit: Circuit, block: int, forwa
 
 
 @kernel
-def propagate(like: Number, circuit: Circuit, thetas: Floats, weights: Floats, memory: Floats, out: Flows) -> None:
-    """`thetas` is vector × parameter. `weights` is vector × root, or one row for all vectors."""
+def propagate(like: Number, circuit: Circuit, inputs: Inputs, memory: Floats, out: Flows) -> None:
+    thetas, weights = inputs.thetas, inputs.weights
     kind, parameters = like.no_adjoint(), thetas.shape[1]
     zeros = kind.blank()
     for address in circuit.inputs:
-        cell = address - parameters if address >= BARREN * parameters else address
-        value = zeros + 1.0 if address >= SUMMED * parameters else load_column(thetas, cell, zeros)
-        kind.of(value).write(memory, 2 * address)
+        if address < SUMMED * parameters:
+            cell = address - parameters if address >= BARREN * parameters else address
+            value = kind.of(load_column(thetas, cell, zeros))
+        elif address > REGIONS * parameters:
+            value = kind.of_log(load_column(inputs.row_logs, address - REGIONS * parameters - 1, zeros))
+        elif address < REGIONS * parameters and len(inputs.row_best):
+            value = kind.of(load_column(inputs.row_best, address - SUMMED * parameters, zeros))
+        else:
+            value = kind.of(zeros + 1.0)
+        value.write(memory, 2 * address)
         kind.write(memory, 2 * address + 1)
 
     loglik, blocks = zeros, len(circuit.block_runs) - 1
@@ -114,7 +130,7 @@ def propagate(like: Number, circuit: Circuit, thetas: Floats, weights: Floats, m
                 weight = zeros + weights[0, root] if len(weights) == 1 else load_column(weights, root, zeros)
                 likelihood = kind.read(memory, slot)
                 log = likelihood.log()
-                subtotal = subtotal + weight * log
+                subtotal = subtotal + if_less(0.0, weight, weight * log, 0.0)
                 store_column(out.root_logs, root, log)
                 likelihood.seeded(weight, kind.read(memory, slot + 1)).write(memory, slot + 1)
             loglik = loglik + subtotal
@@ -137,19 +153,22 @@ def _all_lost(loglik: Lanes, vectors: int) -> bool:
 
 
 @kernel
-def add_counts(inputs: Ints, flows: Floats, thetas: Floats, row_width: Ints, barren: bool, counts: Floats) -> None:
-    """Add a circuit's `flows` to `counts` (vector × parameter), those of barren families only if asked."""
-    parameters = thetas.shape[1]
-    for vector in range(len(thetas)):
+def add_counts(inputs: Ints, flows: Floats, shares: Floats, row_width: Ints, counts: Floats) -> None:
+    """Add a circuit's `flows` to `counts`, which is vector × parameter.
+
+    Missing leaves are spread over their states by `shares`. If it has no rows, barren families are not counted.
+    """
+    parameters = counts.shape[1]
+    for vector in range(len(counts)):
         for position, address in enumerate(inputs):
             flow = flows[vector, position]
             if address < (EVIDENCE + 1) * parameters:
                 counts[vector, address] += flow
-            elif not barren or address == REGIONS * parameters:
+            elif not len(shares) or address >= REGIONS * parameters:
                 break
             elif address < SUMMED * parameters:
                 counts[vector, address - BARREN * parameters] += flow
             else:
                 first = address - SUMMED * parameters
                 for cell in range(first, first + row_width[first]):
-                    counts[vector, cell] += flow * thetas[vector, cell]
+                    counts[vector, cell] += flow * shares[vector, cell]

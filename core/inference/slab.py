@@ -1,5 +1,6 @@
 """Plans one stretch of rows: cuts it, merges it, counts its cost, and only then compiles it."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -36,15 +37,19 @@ class Shard(NamedTuple):
     """A circuit with the weight of the rows behind each root: the unit of work for a thread."""
 
     circuit: Circuit
+    roots: slice  # of the slab's
     weights: Floats  # 1 × root
 
 
 class Slab(NamedTuple):
     shards: list[Shard]
     work: float  # about the multiply-adds of one pass
-    # Row `term_row[i]` has as a factor of its likelihood the root `term_root[i]`, counted through the shards.
+    # Row `term_row[i]` has as a factor of its likelihood the root `term_root[i]`.
     term_row: Ints
     term_root: Ints
+
+    def root_weights(self, row_weights: Floats) -> Floats:
+        return np.bincount(self.term_root, row_weights[self.term_row]).astype(np.float64, copy=False)
 
     @property
     def size(self) -> int:
@@ -59,7 +64,7 @@ def plan_slab(
 ) -> Slab | None:
     """`cells` is row × variable. None where several rows together would pass the budget."""
     pieces, direct = cut_rows(structure, cells)
-    one = REGIONS * structure.parameters
+    first_result = REGIONS * structure.parameters + 1 + len(cells) * structure.row_cells
     shape_of, shapes = merge_equal(pieces.start, pieces.family, np.zeros_like(pieces.row))
     case_of, cases = merge_equal(pieces.start, pieces.address, shape_of)
     # Neighbours in this order have the most steps in common.
@@ -68,10 +73,10 @@ def plan_slab(
 
     circuits: list[Circuit] | None = []
     if len(cases):
-        spans = np.stack([pieces.start[cases], pieces.start[cases + 1]], axis=1)
-        distinct = Cases(shape_of[cases], spans, pieces.address)
+        ranges = np.stack([pieces.start[cases], pieces.start[cases + 1]], axis=1)
+        distinct = Cases(shape_of[cases], ranges, pieces.address)
         limit = budget if len(cells) > 1 else budget._replace(slab_bytes=2**63)
-        circuits = _compile(structure, pieces, shapes, distinct, limit, team)
+        circuits = _compile(structure, pieces, shapes, distinct, first_result, limit, team)
     if circuits is None:
         return None
     root_weights = np.bincount(root_of, weights[pieces.row], len(cases))
@@ -81,11 +86,14 @@ def plan_slab(
     direct_address = direct[observed]
     direct_weights = np.bincount(direct_address, weights[direct_row])
     if len(addresses := np.flatnonzero(direct_weights)):
-        circuits.append(lookup_circuit(addresses, one))
+        circuits.append(lookup_circuit(addresses, first_result))
         root_weights = np.concatenate([root_weights, direct_weights[addresses]])
 
-    parts = np.split(root_weights, np.cumsum([len(circuit.roots) for circuit in circuits])[:-1])
-    shards = [Shard(circuit, np.array([part], np.float64)) for circuit, part in zip(circuits, parts, strict=True)]
+    bounds = itertools.pairwise(starts_of([len(circuit.roots) for circuit in circuits]).tolist())
+    spans = [slice(*pair) for pair in bounds]
+    shards = [
+        Shard(c, span, np.array([root_weights[span]], np.float64)) for c, span in zip(circuits, spans, strict=True)
+    ]
     term_row = term_root = np.empty(0, np.int32)
     if with_terms:
         direct_root = len(cases) + np.searchsorted(addresses, direct_address)
@@ -100,7 +108,7 @@ def _work(circuit: Circuit) -> float:
 
 
 def _compile(
-    structure: Structure, pieces: Pieces, shapes: Ints, cases: Cases, budget: Budget, team: Team
+    structure: Structure, pieces: Pieces, shapes: Ints, cases: Cases, first_result: int, budget: Budget, team: Team
 ) -> list[Circuit] | None:
     def steps_of(span: tuple[int, int]) -> tuple[Steps, Layouts]:
         batch = shapes[slice(*span)]
@@ -124,7 +132,7 @@ def _compile(
         return None
 
     offsets = spell_out(layouts, offset_start)
-    programs = Programs(steps, layouts, sizes, offset_start, offsets, REGIONS * structure.parameters)
+    programs = Programs(steps, layouts, sizes, offset_start, offsets, REGIONS * structure.parameters, first_result)
     work = per_shape(result_cells * sizes.terms + 2)[cases.shape]
     # The count depends on the work alone, so that sums are taken in the same order on any number of threads.
     parts = 1 if work.sum() < _LEAST_TO_SPLIT else 2 * math.ceil(work.sum() / (2 * _CIRCUIT_WORK))

@@ -113,7 +113,7 @@ def test_an_interrupted_step_changes_nothing():
 
     def interrupt():
         calls.append(None)
-        if armed and len(calls) % 7 == 0:
+        if armed and math.sqrt(len(calls)).is_integer():
             raise InterruptedError
 
     armed, interruptions = False, 0

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from core.inference import plan
+from core.inference.expectation import Expector
+from core.inference.plan import Plan
+from core.inference.runner import LANES
 from core.limits import Limits
 from core.team import Team
 from tests.core import oracle
@@ -15,7 +17,8 @@ from tests.core.helpers import TEXTBOOK, fit, network, problem, refused, variabl
 
 def plan_of(model, data, memory=2**30, threads=1):
     prepared = problem(model, data)
-    return plan.Plan(prepared.network, prepared.sample, memory, Team(threads)), prepared.network.given
+    ((own, known),) = prepared.candidates
+    return Expector(Plan(own, prepared.sample, memory, Team(threads))), known.given
 
 
 @pytest.mark.parametrize("zeros", [False, True])
@@ -71,9 +74,9 @@ def test_lanes_and_threads_change_no_bit():
     model, data = ladder(3000)
     alone, theta = plan_of(model, data)
     together, _ = plan_of(model, data, threads=3)
-    thetas = theta ** np.linspace(1, 2, plan.LANES)[:, None]
+    thetas = theta ** np.linspace(1, 2, LANES)[:, None]
     singly = [alone.expect(one[None]) for one in thetas]
-    for vectors in (3, plan.LANES):
+    for vectors in (3, LANES):
         found = together.expect(thetas[:vectors])
         assert found.loglik.tolist() == [one.loglik[0] for one in singly[:vectors]]
         assert (found.counts == [one.counts[0] for one in singly[:vectors]]).all()
@@ -83,9 +86,9 @@ def test_many_rows_together_equal_each_row_alone():
     """Only large data have several blocks and kept steps."""
     model, data = ladder(600)
     planned, theta = plan_of(model, data)
-    assert max(len(s.circuit.block_runs) for _, one in planned._slabs for s in one.shards) > 4
+    assert max(len(s.circuit.block_runs) for _, one in planned.plan.slabs() for s in one.shards) > 4
     singly = [plan_of(model, data | {"rows": [row]})[0].expect(theta[None]) for row in data["rows"]]
-    assert planned.row_logliks(theta) == approx([one.loglik[0] for one in singly], rel=1e-12)
+    assert next(planned.by_row(theta)).loglik == approx([one.loglik[0] for one in singly], rel=1e-12)
     assert planned.expect(theta[None]).counts == approx(sum(one.counts for one in singly), rel=1e-11)
 
 
@@ -93,7 +96,7 @@ def test_past_its_memory_budget_a_plan_is_compiled_again_on_each_pass():
     model, data = ladder(4000)
     roomy, theta = plan_of(model, data)
     tight, _ = plan_of(model, data, memory=2_500_000)
-    assert any(kept is None for _, kept in tight._slabs)
+    assert any(kept is None for _, kept in tight.plan._kept)
     for found, expected in zip(tight.expect(theta[None]), roomy.expect(theta[None]), strict=True):
         assert found == approx(expected, rel=1e-12)
 

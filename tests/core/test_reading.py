@@ -12,7 +12,7 @@ from tests.core.helpers import column, fit, network, problem, refused, variable,
 
 def read(cells, states=None, **more):
     prepared = problem(network(variable("x", states)), column("x", *cells, **more))
-    own = prepared.network.states[0]
+    own = prepared.candidates[0][0].states[0]
     return own, [own[state] for state in prepared.sample.columns[0]]
 
 

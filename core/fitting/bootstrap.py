@@ -1,0 +1,67 @@
+"""Standard errors and intervals, from refits on resampled rows.
+
+A resample is only another set of row weights, so refits share the compiled plan and run side by side in lanes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Floats
+from core.fitting.em import Climb
+from core.fitting.hidden import Hidden
+from core.fitting.model import Model
+from core.fitting.relabel import align
+from core.inference.expectation import Weighting
+
+_AT_ONCE = 16
+_STREAM = 1  # apart from the restarts' random numbers
+_WARMTH = 0.99  # a start right on an edge would keep every refit there
+
+
+@dataclass
+class Bootstrap:
+    estimate: Floats
+    started: int = 0
+    running: list[Climb] = field(default_factory=list)
+    deviations: list[NDArray[np.float32]] = field(default_factory=list)  # of each finished refit from the estimate
+
+    def advance(self, model: Model, hidden: Sequence[Hidden], weightings: dict[int, Weighting]) -> None:
+        """One pass for each refit under way. `weightings` is a cache that need not be saved."""
+        weighting_bytes = 8 * model.sample.rows * (1 + len(model.network.names) // 2)
+        at_once = max(1, min(_AT_ONCE, model.memory_bytes // 8 // (model.bytes_per_climb + weighting_bytes)))
+        while len(self.running) < at_once and self.started < model.options.bootstrap:
+            even = model.tables.admissible(np.ones(len(self.estimate)))
+            self.running.append(Climb(self.started, model.tables.admissible(even + _WARMTH * (self.estimate - even))))
+            self.started += 1
+        for climb in self.running:
+            if climb.restart not in weightings:
+                weightings[climb.restart] = model.expector.weighting(_resample(model, climb.restart))
+
+        steps = model.step([c.trial for c in self.running], [weightings[c.restart] for c in self.running])
+        for climb, step in zip(self.running, steps, strict=True):
+            climb.take(step, model)
+            if climb.stop_reason:
+                theta = align(
+                    hidden, climb.theta, self.estimate, np.ones(len(self.estimate), np.bool_), model.tables.known
+                )
+                self.deviations.append((theta - self.estimate).astype(np.float32))
+                del weightings[climb.restart]
+        self.running = [climb for climb in self.running if not climb.stop_reason]
+
+    def spread(self) -> tuple[Floats, Floats]:
+        """Each parameter's standard error, and its 95% percentile interval as parameter × 2."""
+        deviations = np.array(self.deviations)
+        bounds = np.quantile(deviations, [0.025, 0.975], axis=0, method="median_unbiased").T
+        return deviations.std(axis=0, ddof=1, dtype=np.float64), self.estimate[:, None] + bounds
+
+
+def _resample(model: Model, number: int) -> Floats:
+    """A row's weight is that many cases."""
+    weights = model.sample.weights
+    total = float(weights.sum())
+    cases = min(max(2, round(total)), 2**62)
+    random = np.random.default_rng([model.options.seed, number, _STREAM])
+    return random.multinomial(cases, weights / total).astype(np.float64) * (total / cases)

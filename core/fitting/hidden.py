@@ -1,0 +1,89 @@
+"""The variables that no row observes, and where their states lie among the parameters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.arrays import Floats, Ints
+from core.data.encoding import Sample
+from core.knowledge import Knowledge
+from core.network import Network
+
+SAME_PROBABILITY = 1e-4
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """One such variable, or several that shared tables give the same states."""
+
+    network: Network
+    members: list[int]
+    uses: dict[tuple[int, int], list[int]]  # (table's owner, axis) → the children that use that table
+
+    @property
+    def size(self) -> int:
+        return len(self.network.states[self.members[0]])
+
+    @property
+    def name(self) -> str:
+        return self.network.names[self.members[0]]
+
+    @property
+    def is_declared(self) -> bool:
+        """False where a column of empty cells hides it."""
+        return all(self.network.variables[v].hidden for v in self.members)
+
+    @cached_property
+    def own_axes(self) -> list[tuple[int, int]]:
+        owners = dict.fromkeys(self.network.owners[v] for v in self.members)
+        return [(owner, len(self.network.parents[owner])) for owner in owners]
+
+    @property
+    def axes(self) -> list[tuple[int, int]]:
+        """Every (table's owner, axis) that its states index."""
+        return [*self.own_axes, *self.uses]
+
+    @cached_property
+    def own_cells(self) -> Ints:
+        """State × the parameters that give its probability."""
+        return self._cells(self.own_axes)
+
+    @cached_property
+    def child_cells(self) -> Ints:
+        """State × the parameters of its children in that state, use after use."""
+        return self._cells(list(self.uses))
+
+    def _cells(self, axes: list[tuple[int, int]]) -> Ints:
+        return np.hstack([np.empty((self.size, 0), np.int64), *(self.network.cells_along(*axis) for axis in axes)])
+
+    def alike(self, theta: Floats) -> tuple[int, int] | None:
+        """Two states that its children's tables do not tell apart."""
+        profiles = theta[self.child_cells]
+        # Alike profiles have close projections, so each needs comparing only with its neighbours in this order.
+        projections = profiles @ np.linspace(0, 1, profiles.shape[1]) ** 2
+        order, reach = np.argsort(projections).tolist(), SAME_PROBABILITY * profiles.shape[1]
+        for rank, a in enumerate(order):
+            for b in order[rank + 1 :]:
+                if projections[b] - projections[a] > reach:
+                    break
+                if np.abs(profiles[a] - profiles[b]).max(initial=0) < SAME_PROBABILITY:
+                    return min(a, b), max(a, b)
+        return None
+
+    def is_given(self, known: Knowledge) -> bool:
+        return bool(known.is_given[self.own_cells].all() and known.is_given[self.child_cells].all())
+
+
+def hidden_in(network: Network, sample: Sample) -> list[Hidden]:
+    """Those with several states."""
+    found = []
+    for group in network.groups:
+        seen = any(v in sample.columns and sample.columns[v].max() >= 0 for v in group)
+        if not seen and len(network.states[group[0]]) > 1:
+            uses: dict[tuple[int, int], list[int]] = {}
+            for v in group:
+                for child in network.children[v]:
+                    uses.setdefault((network.owners[child], network.parents[child].index(v)), []).append(child)
+            found.append(Hidden(network, group, uses))
+    return found

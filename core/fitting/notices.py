@@ -1,0 +1,98 @@
+"""What a caller should know before trusting a fit, each with what to do about it."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from core.arrays import Flags, Floats
+from core.errors import quote, quote_all
+from core.fitting.hidden import Hidden
+from core.fitting.identifiability import undetermined_parameters
+from core.fitting.model import Model
+from core.fitting.search import Search
+from core.network import Network
+from core.result import Notice
+
+_MOST_OF_A_KIND = 10
+
+
+def of_search(search: Search) -> Iterator[Notice]:
+    if search.winner.stop_reason == "max_iterations":
+        message = (
+            f"The best restart reached max_iterations ({search.winner.iterations:,}) before it converged. "
+            f"Raise that limit, or post the fitted model again as a start."
+        )
+        yield Notice(code="not_converged", message=message)
+    if len(search.finished) > 1 and search.best_found == 1:
+        message = (
+            f"Of {search.independent:,} independent starts no two reached the best optimum, so there may be a better "
+            f"one. Fit again with another seed or more restarts, and compare the objectives."
+        )
+        yield Notice(code="best_found_once", message=message)
+
+
+def ended_early(reason: str, left_undone: str) -> Notice:
+    cause = "was stopped" if reason == "stopped" else "reached its limit of time or of iterations in all"
+    message = f"The fit {cause} before it had finished {left_undone}. This is its best model so far; give it longer."
+    return Notice(code="not_converged", message=message)
+
+
+def best_at_edge(name: str, size: int) -> Notice:
+    message = f"The largest size tried for {quote(name)}, {size}, has the lowest BIC. Try larger sizes too."
+    return Notice(code="best_at_edge", message=message, variable=name)
+
+
+def of_model(
+    model: Model, hidden: Sequence[Hidden], theta: Floats, arbitrary: Sequence[Hidden], unreached: Flags, thorough: bool
+) -> Iterator[Notice]:
+    network = model.network
+    yield from _summarised(_arbitrary_labels(one) for one in arbitrary if network.declared[one.members[0]])
+    yield from _summarised(_identical(one, pair) for one in hidden if one.uses and (pair := one.alike(theta)))
+    if lacking := undetermined_parameters(model, thorough):
+        message = (
+            f"However many rows there were, they would leave {lacking:,} of the {model.tables.free_parameters:,} free "
+            f"parameters undetermined: other tables fit exactly as well. Use fewer hidden states, observe more "
+            f"variables together, or fix or share some tables."
+        )
+        yield Notice(code="not_identified", message=message, variable=hidden[0].name if len(hidden) == 1 else None)
+    rows = np.flatnonzero(unreached[network.row_starts[:-1]])
+    owners, counts = np.unique(np.searchsorted(network.first_row, rows, side="right") - 1, return_counts=True)
+    firsts = rows[np.cumsum(counts) - counts]
+    yield from _summarised(map(_no_data, itertools.repeat(network), owners.tolist(), firsts.tolist(), counts.tolist()))
+
+
+def _summarised(notices: Iterator[Notice]) -> Iterator[Notice]:
+    yield from itertools.islice(notices, _MOST_OF_A_KIND)
+    if rest := list(notices):
+        message = f"The same holds for {len(rest):,} more variables: {quote_all([n.variable or '' for n in rest])}."
+        yield Notice(code=rest[0].code, message=message)
+
+
+def _arbitrary_labels(one: Hidden) -> Notice:
+    message = (
+        f"Nothing ties the states of {quote(one.name)} to their names, so they run from most to least probable. "
+        f"To give them meaning, send a rough cpt for one of its children."
+    )
+    return Notice(code="arbitrary_labels", message=message, variable=one.name)
+
+
+def _identical(one: Hidden, pair: tuple[int, int]) -> Notice:
+    states = quote_all([one.network.states[one.members[0]][state] for state in pair], separator=" and ")
+    message = (
+        f"The states {states} of {quote(one.name)} have the same effect on its children. "
+        f"Use fewer states, or start from tables that tell them apart, or allow more restarts."
+    )
+    return Notice(code="identical_states", message=message, variable=one.name)
+
+
+def _no_data(network: Network, v: int, first_row: int, count: int) -> Notice:
+    name, parents = network.names[v], network.parents[v]
+    where = "its table"
+    if parents:
+        states = np.unravel_index(first_row - network.rows(v).start, [len(network.states[p]) for p in parents])
+        given = [f"{network.names[p]} = {network.states[p][state]}" for p, state in zip(parents, states, strict=True)]
+        where = f"{count:,} of the rows of its table, the first for {quote_all(given)}"
+    kept = "the given values" if network.variables[v].cpt else "uniform values"
+    message = f"For {quote(name)}, no data reach {where}; {kept} stand there. Add such cases, or a prior."
+    return Notice(code="no_data_for_row", message=message, variable=name)

@@ -1,0 +1,51 @@
+"""Runs one circuit, on the narrowest kind of number that is exact for it."""
+
+import threading
+
+import numpy as np
+
+from core.arrays import Floats
+from core.inference.arithmetic import Best, Number, Plain, Wide
+from core.inference.circuit import Circuit
+from core.inference.propagation import Flows, Inputs, propagate
+from core.lanes import lanes_of_width
+
+LANES = 8
+_ALIGNMENT = 64
+
+
+class Runner:
+    """Holds each thread's working memory."""
+
+    def __init__(self) -> None:
+        self._scratch = threading.local()
+
+    def run(self, circuit: Circuit, inputs: Inputs, with_logs: bool = False) -> Flows:
+        """Sum over unknown values or, given `row_best`, take the most probable."""
+        vectors = len(inputs.thetas)
+        lanes = lanes_of_width(1 if vectors == 1 else LANES // 2 if vectors <= LANES // 2 else LANES)
+        flows = self._propagate(Best(lanes) if len(inputs.row_best) else Plain(lanes), circuit, inputs, with_logs)
+        if (lost := np.isnan(flows.loglik[:, 0])).any():
+            again = self._propagate(Wide(lanes, lanes), circuit, inputs, with_logs)
+            for mine, wide in zip(flows, again, strict=True):
+                if len(mine):
+                    mine[lost] = wide[lost]
+        if not len(circuit.tiles):
+            flows.counts[:] = inputs.weights  # observed counts are known without rounding
+        return flows
+
+    def _propagate(self, like: Number, circuit: Circuit, inputs: Inputs, with_logs: bool) -> Flows:
+        vectors = len(inputs.thetas)
+        logs = np.empty((vectors if with_logs else 0, len(circuit.roots)))
+        flows = Flows(np.empty((vectors, 1)), np.empty((vectors, len(circuit.inputs))), logs)
+        propagate(like, circuit, inputs, self._memory(2 * circuit.cells * like.floats()), flows)
+        return flows
+
+    def _memory(self, floats: int) -> Floats:
+        """Aligned, so that no cell straddles two cache lines."""
+        if len(getattr(self._scratch, "memory", ())) < floats:
+            self._scratch.memory = None
+            raw = np.empty(floats + _ALIGNMENT // 8)
+            self._scratch.memory = raw[-raw.ctypes.data % _ALIGNMENT // 8 :]
+        memory: Floats = self._scratch.memory
+        return memory
