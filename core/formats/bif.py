@@ -15,7 +15,7 @@ from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export
 from core.formats.faults import Passage, at_line, unsupported_node
 from core.formats.layout import layout_of_properties, split_property
 from core.formats.names import NAMES_PROPERTY
-from core.formats.syntax import STRING, decoded, parse, passage_of, tokens_of, unquoted, without_comments
+from core.formats.syntax import STRING, decoded, encoded, parse, passage_of, tokens_of, unquoted, without_comments
 from core.formats.tables import Family, by_states, finite_numbers, numbers, spelled
 from core.limits import Limits
 from core.spec import NetworkModel
@@ -26,20 +26,24 @@ _CELLS = r'[^;"{}()]*+'
 _ROW = rf'\(({_LABELS}|[^;"{{}}\n]*)\)({_CELLS});'
 _PROPERTY = rf'property\b(?:[^;"{{}}]++|{STRING}|\{{[^;"{{}}\n]*+\}})*+'
 
-# Rows and numbers are taken many to a token: a token for each would be ten times slower.
+# Rows and numbers are taken many to a token: a token for each would be many times slower.
+# For the same reason, the commonest tokens take the space after them.
 _GRAMMAR = rf"""
 start: network? (variable | probability)*
-network: _NETWORK NAME? "{{" PROPERTY* "}}" ";"?
-variable: VARIABLE NAME "{{" PROPERTY* _type PROPERTY* "}}" ";"?
-_type: _TYPE KIND ("[" COUNT "]")? ("{{" STATES "}}")? ";"
-probability: PROBABILITY FAMILY "{{" (ROWS | TABLE | DEFAULT | PROPERTY)* "}}" ";"?
+network: _NETWORK NAME? _OPEN PROPERTY* _CLOSE _END?
+variable: VARIABLE NAME _OPEN PROPERTY* _type PROPERTY* _CLOSE _END?
+_type: _TYPE KIND COUNT? (_OPEN STATES _CLOSE)? _END
+probability: PROBABILITY FAMILY _OPEN (ROWS | TABLE | DEFAULT | PROPERTY)* _CLOSE _END?
 
 _NETWORK: /network\b/i
-VARIABLE: /variable\b/i
-PROBABILITY: /probability\b/i
-_TYPE: /type\b/i
+VARIABLE: /variable\b\s*/i
+PROBABILITY: /probability\b\s*/i
+_TYPE: /type\b\s*/i
+_OPEN: /\{{\s*/
+_CLOSE: /\}}\s*/
+_END: /;\s*/
 KIND: /\w+/
-COUNT: /[0-9]{{1,9}}/
+COUNT: /\[\s*+[0-9]{{1,9}}\s*+\]\s*/
 NAME: /{STRING}|[^\s;"{{}}][^;"{{}}\n]*+/
 STATES: /(?=\S)(?:[^;"{{}}]++|{STRING})++/
 FAMILY: /\((?:[^;"{{}}]++|{STRING})++/
@@ -103,7 +107,7 @@ def _node(block: ParseTree) -> Node:
     line = passage_of(kind).line
     if kind.lower() != "discrete":
         raise unsupported_node(line, name, kind)
-    counts = [int(token) for token in tokens_of(block, "COUNT")]
+    counts = [int(token.strip()[1:-1].strip()) for token in tokens_of(block, "COUNT")]
     states = _labels("".join(tokens_of(block, "STATES")), lambda labels: counts in ([], [len(labels)]))
     if counts and counts[0] != len(states):
         raise at_line(line, f"{quote(name)} declares {counts[0]:,} states, but lists {len(states):,}.")
@@ -158,12 +162,13 @@ def _regular_rows(runs: list[Token], family: Family) -> tuple[Ints, Floats] | No
         if len(items) != len(labels) * (width + 1) - 1 or set(items[width :: width + 1]) - {";"}:
             return None
         del items[width :: width + 1]
-    positions = np.zeros(len(labels), np.int64)
+    positions: Ints = np.zeros(len(labels), np.int64)
     for p, number in enumerate(_state_numbers(family)):
         try:
-            positions = positions * len(number) + list(map(number.__getitem__, words[p :: len(family.parents)]))
+            states = np.fromiter(map(number.__getitem__, words[p :: len(family.parents)]), np.int64)
         except KeyError:
             return None
+        positions = positions * len(number) + states
     rows = finite_numbers(" ".join(values))
     if rows is None or np.bincount(positions).max() > 1:
         return None
@@ -207,15 +212,20 @@ def _configuration(family: Family, row: int) -> list[str]:
 
 def write(model: NetworkModel) -> bytes:
     export = export_of(model, _ALPHABET)
-    lines = [f"network {export.name} {{"]
+    return encoded(
+        [
+            _network_block(export),
+            *map(_variable_block, export.nodes),
+            *map(partial(_probability_block, export), export.nodes),
+        ]
+    )
+
+
+def _network_block(export: Export) -> Iterator[str]:
+    yield f"network {export.name} {{"
     if export.layout.label != export.name:
-        lines.append(f'  property label = "{export.layout.label}";')
-    lines.append("}")
-    for node in export.nodes:
-        lines += _variable_block(node)
-    for node in export.nodes:
-        lines += _probability_block(export, node)
-    return "\n".join([*lines, ""]).encode()
+        yield f'  property label = "{export.layout.label}";'
+    yield "}"
 
 
 def _variable_block(node: ExportedNode) -> Iterator[str]:

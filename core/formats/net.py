@@ -14,14 +14,14 @@ from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export
 from core.formats.faults import Passage, at_line, unsupported_node
 from core.formats.layout import Layout, point_in
 from core.formats.names import NAMES_PROPERTY, interval_names, named_states, point_names
-from core.formats.syntax import STRING, decoded, parse, passage_of, tokens_of, unquoted, without_comments
+from core.formats.syntax import STRING, decoded, encoded, parse, passage_of, tokens_of, unquoted, without_comments
 from core.formats.tables import Family, by_rows, numbers, spelled
 from core.limits import Limits
 from core.spec import NetworkModel
 
 _NAME = r'[^\s;"{}()|=,:]++'
 
-# An attribute is one token, table and all: a token per number would be ten times slower.
+# An attribute is one token, table and all: a token per number would be many times slower.
 _GRAMMAR = rf"""
 start: net? _block* | class
 net: _NET "{{" ATTRIBUTE* "}}"
@@ -144,12 +144,8 @@ def _confidence(experience: Passage, family: Family) -> list[float]:
 def write(model: NetworkModel) -> bytes:
     export = export_of(model, _ALPHABET)
     size = spelled(map(round, export.layout.size or (80, 40)))
-    lines = ["net", "{", f"    node_size = ({size});", f'    name = "{export.layout.label}";', "}"]
-    for node in export.nodes:
-        lines += _node_block(node)
-    for node in export.nodes:
-        lines += _potential_block(export, node)
-    return "\n".join([*lines, ""]).encode()
+    header = ["net", "{", f"    node_size = ({size});", f'    name = "{export.layout.label}";', "}"]
+    return encoded([header, *map(_node_block, export.nodes), *map(partial(_potential_block, export), export.nodes)])
 
 
 def _node_block(node: ExportedNode) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from bs4.dammit import UnicodeDammit
 from lark import Lark, ParseTree, Token, UnexpectedCharacters, UnexpectedToken
@@ -13,6 +13,8 @@ from core.limits import Limits
 
 # Repeats are possessive throughout, so that no input makes a pattern backtrack.
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_TOKENS_PER_VARIABLE = 50
+_SPARE_VARIABLES = 200
 _ESCAPE = re.compile(r'\\(["\\nt])')
 _ESCAPED = {"n": "\n", "t": "\t"}
 
@@ -20,6 +22,11 @@ _ESCAPED = {"n": "\n", "t": "\t"}
 def decoded(content: bytes) -> str:
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoded(blocks: Iterable[Iterable[str]]) -> bytes:
+    """A file from blocks of lines."""
+    return "".join(f"{line}\n" for block in blocks for line in block).encode()
 
 
 def without_comments(text: str, pattern: re.Pattern[str]) -> str:
@@ -44,12 +51,19 @@ def tokens_of(tree: ParseTree, *kinds: str) -> list[Token]:
 def parse(parser: Lark, text: str, limits: Limits, *, once_per_variable: Collection[str], language: str) -> ParseTree:
     parsing = parser.parse_interactive(text)
     seen: Counter[str] = Counter()
+    # Tokens are the slow part, and a body can hold millions that describe nothing.
+    most_tokens = _TOKENS_PER_VARIABLE * (limits.variables + _SPARE_VARIABLES)
     try:
-        for token in parsing.iter_parse():
+        for count, token in enumerate(parsing.iter_parse()):
+            if count > most_tokens:
+                detail = (
+                    f"The file has more than {most_tokens:,} names and attributes. Remove those that are not needed."
+                )
+                raise at_line(token.line or 1, detail, "too_large")
             if token.type in once_per_variable:
                 seen[token.type] += 1
                 check_count(seen[token.type], token.line or 1, limits)
-        tree: ParseTree = parsing.feed_eof()
+        tree: ParseTree = parsing.feed_token(Token("$END", ""))
     except (UnexpectedCharacters, UnexpectedToken) as error:
         if isinstance(error, UnexpectedToken) and error.token.type == "$END":
             line = text.rstrip().count("\n") + 1
