@@ -31,7 +31,7 @@ def parse(model: type[_Model], content: bytes, limits: Limits) -> _Model:
         document = from_json(content.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
     except ValueError as error:
         raise refusal("invalid_request", "", f"This is not valid JSON in UTF-8: {error}.") from None
-    _count_variables(document, limits)
+    _check_size(document, limits)
     try:
         return model.model_validate(document)
     except ValidationError as error:
@@ -54,12 +54,18 @@ def invalid_request(faults: Sequence[Fault]) -> CliquefitError:
     return CliquefitError("invalid_request", detail + (f" And {others} more." if others else ""), faults)
 
 
-def _count_variables(document: object, limits: Limits) -> None:
-    """Before validation, which for a million variables would take gigabytes."""
+def _check_size(document: object, limits: Limits) -> None:
+    """Before validation, which for millions of variables or states would take gigabytes and many seconds."""
     match document:
-        case {"model": {"variables": list(variables)}} if len(variables) > limits.variables:
-            detail = f"The model has {len(variables):,} variables, and the limit is {limits.variables:,}."
-            raise refusal("too_large", "/model/variables", detail)
+        case {"model": {"variables": list(variables)}}:
+            _check_count(len(variables), "variables", limits.variables)
+            declared = (variable.get("states") for variable in variables if isinstance(variable, dict))
+            _check_count(sum(len(own) for own in declared if isinstance(own, list)), "states", limits.table_cells)
+
+
+def _check_count(count: int, what: str, limit: int) -> None:
+    if count > limit:
+        raise refusal("too_large", "/model/variables", f"The model has {count:,} {what}, and the limit is {limit:,}.")
 
 
 def _path_in(document: object, error: ErrorDetails) -> list[str | int]:

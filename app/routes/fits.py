@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from fastapi.responses import StreamingResponse
 
 from app.access import Owner
 from app.conversions import check_request
-from app.offload import offload
+from app.offload import SMALL_BYTES, offload
 from app.openapi import FIT_REQUEST_BODY
 from app.problems import documented
 from app.requests import read_body
@@ -20,12 +21,16 @@ from app.service import CurrentService, Service
 from app.trace_json import Trace, trace_json
 from app.waiting import MAX_WAIT_SECONDS, seconds_to_wait
 from core.errors import CliquefitError
+from core.limits import Limits
 from store import fits, traces
+from store.fits import Submission
 from store.job import Job, JobPage, Status
 
 log = structlog.get_logger()
 
 router = APIRouter(tags=["fits"])
+
+_SMALL_TABLE_CELLS = 200_000
 
 Prefer = Annotated[
     list[str],
@@ -51,7 +56,7 @@ async def submit_fit(
 ) -> Job:
     """Queue a fit."""
     job = await _accept(request, service, owner, idempotency_key)
-    response.headers["Location"] = f"{request.scope.get('root_path', '')}/fits/{job.id}"
+    response.headers["Location"] = f"/fits/{job.id}"
     if seconds := seconds_to_wait(",".join(prefer)):
         # The fit is accepted whatever happens next, and its caller must learn the id.
         with contextlib.suppress(CliquefitError):
@@ -118,13 +123,24 @@ def delete_fit(fit_id: str, service: CurrentService, owner: Owner) -> None:
 async def _accept(request: Request, service: Service, owner: str, key: str | None) -> Job:
     """Apart from the route, so that a request that goes on to wait no longer holds its body."""
     settings = service.settings
-    body = await read_body(request, settings.max_body_bytes)
-    submission = await offload(check_request, body, settings.limits(), size=len(body))
+    submission = await _check(await read_body(request, settings.max_body_bytes), settings.limits())
     submit = partial(fits.submit, owner=owner, key=key, max_waiting=settings.max_waiting_fits)
     job = await to_thread.run_sync(submit, service.database, submission)
     service.dispatcher.wake()
     log.info("fit accepted", fit=job.id, owner=owner)
     return job
+
+
+async def _check(body: bytes, limits: Limits) -> Submission:
+    if len(body) <= SMALL_BYTES:
+        # A short body can describe vast tables. Such a one trips these tighter limits, and goes to a helper.
+        tighter = replace(limits, table_cells=min(limits.table_cells, _SMALL_TABLE_CELLS))
+        try:
+            return await offload(check_request, body, tighter, small=True)
+        except CliquefitError as error:
+            if error.code != "too_large":
+                raise
+    return await offload(check_request, body, limits, small=False)
 
 
 async def _watch(service: Service, fit_id: str, owner: str, seconds: float) -> Job:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from app.access import Owner
 from app.conversions import cpts_json, model_json
-from app.offload import offload
+from app.offload import SMALL_BYTES, offload
 from app.problems import documented
 from app.service import CurrentService
 from core.result import Cpts, FitResult
@@ -54,6 +54,6 @@ async def get_model(
 
 
 async def _download(convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str) -> Response:
-    content = await offload(convert, stored, size=len(stored.result))
+    content = await offload(convert, stored, small=len(stored.result) <= SMALL_BYTES)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, headers=headers, media_type="application/json")

@@ -54,6 +54,15 @@ def test_a_large_body_gives_the_same_fit_and_the_same_refusals(api):
     assert api.post("/fits", content=bad + padding).json() == api.post("/fits", content=bad).json()
 
 
+def test_a_short_body_with_large_tables_is_fitted_and_labelled(api):
+    hidden = [{"name": name, "hidden": True, "cardinality": 500} for name in "ab"]
+    variables = [hidden[0], hidden[1] | {"parents": ["a"]}, {"name": "rain", "parents": ["b"]}]
+    fit_id = api.submit(workloads.tiny(model={"variables": variables}, options={"restarts": 1, "max_iterations": 1}))
+    result, _ = api.outcome(fit_id)
+    last_row = api.read(f"/fits/{fit_id}/cpts")["cpts"][1]["rows"][-1]
+    assert list(last_row["probabilities"].values()) == result["model"]["variables"][1]["cpt"][-1]
+
+
 def test_the_pieces_of_a_live_trace_make_up_the_whole(api, reference):
     fit_id, cursor, pieces, ended = api.submit(reference.request), "0", [], False
     while not ended:

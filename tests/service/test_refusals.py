@@ -85,10 +85,11 @@ def test_a_bad_address_is_a_problem(api, method, path, status, named):
     [
         (variables(*({"name": f"v{n}"} for n in range(20_001))), "20,000"),
         (variables({"name": "rain"}, {"name": "h", "hidden": True, "cardinality": 10**12}), "10,000,000"),
+        (variables({"name": "rain", "states": [0] * 10_000_001}), "10,000,000"),
         ({"options": {"restarts": 10_001}}, "10,000"),
         ({"options": {"max_iterations": 10**30}}, "10,000,000"),
     ],
-    ids=["variables", "cells", "restarts", "iterations"],
+    ids=["variables", "cells", "states", "restarts", "iterations"],
 )
 def test_a_request_past_a_limit_is_told_the_limit(api, change, limit):
     refusal = problem(api.post("/fits", json=TINY | change), 422)
