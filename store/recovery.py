@@ -17,8 +17,9 @@ MAX_LOST_WORKERS = 3
 _ERASED_AT_ONCE = 100
 
 
-def reclaim_expired(database: Database) -> None:
-    _reclaim(database, fits.c.lease_expires_at < Now())
+def reclaim_expired(database: Database) -> int:
+    """Returns how many leases had run out."""
+    return _reclaim(database, fits.c.lease_expires_at < Now())
 
 
 def reclaim_from(database: Database, holder: Holder) -> None:
@@ -26,7 +27,7 @@ def reclaim_from(database: Database, holder: Holder) -> None:
     _reclaim(database, and_(fits.c.worker_host == holder.host, fits.c.worker_pid == holder.pid))
 
 
-def _reclaim(database: Database, abandoned: ColumnElement[bool]) -> None:
+def _reclaim(database: Database, abandoned: ColumnElement[bool]) -> int:
     query = select(fits.c.id, fits.c.lost_workers + 1).where(IS_HELD, abandoned)
     with database.write() as connection:
         losses = connection.execute(query.with_for_update(skip_locked=True)).all()
@@ -43,6 +44,7 @@ def _reclaim(database: Database, abandoned: ColumnElement[bool]) -> None:
                 lifecycle.end(connection, fit_id, "failed", CliquefitError("worker_lost", detail))
     for fit_id, lost in losses:
         log.warning("fit lost its worker", fit=fit_id, times=lost, retried=lost < MAX_LOST_WORKERS)
+    return len(losses)
 
 
 def erase_finished(database: Database, *, older_than_seconds: float) -> None:

@@ -25,6 +25,7 @@ class Sweeper(threading.Thread):
         self._settings = settings
         self._closing = threading.Event()
         self._reclaim_from = self._tidy_at = 0.0
+        self._swept_at = time.time()
 
     def close(self) -> None:
         self._closing.set()
@@ -38,17 +39,24 @@ class Sweeper(threading.Thread):
 
     def sweep(self) -> None:
         try:
+            waiting = queue.count_waiting(self._database)
+            # By the wall clock, as leases are: the other one stands still while a laptop sleeps.
+            if time.time() - self._swept_at > _SWEEP_SECONDS + self._settings.lease_seconds / 2:
+                self._pardon_workers()
             if time.monotonic() >= self._reclaim_from:
-                recovery.reclaim_expired(self._database)
-            self._wake_for_waiting_fits()
+                waiting += recovery.reclaim_expired(self._database)
+            self._wake_for(waiting)
             self._tidy()
         except UnavailableError:
-            # Workers could not renew their leases either. Give them time, or an outage would cost lives.
-            self._reclaim_from = time.monotonic() + self._settings.lease_seconds
+            self._pardon_workers()
+        self._swept_at = time.time()
 
-    def _wake_for_waiting_fits(self) -> None:
+    def _pardon_workers(self) -> None:
+        """What held up this sweeper probably held up their renewals too, and must not count against their fits."""
+        self._reclaim_from = time.monotonic() + self._settings.lease_seconds
+
+    def _wake_for(self, waiting: int) -> None:
         # Unread wake-ups mean that every worker is busy, and more would only pile up.
-        waiting = queue.count_waiting(self._database)
         if waiting and not self._dispatcher.has_unread_wakeups():
             for _ in range(min(waiting, _MAX_WAKEUPS)):
                 self._dispatcher.wake()

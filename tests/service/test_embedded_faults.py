@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -58,6 +59,19 @@ def test_workers_hand_back_their_fits_and_exit_with_the_service(deploy, referenc
     service.serve(workers=1)
     assert service.api.outcome(fit_id) == reference.outcome
     assert service.api.job(fit_id)["attempts"] == 1
+
+
+def test_a_machine_that_sleeps_past_the_lease_loses_no_worker(deploy):
+    service = deploy(workers=1, lease_seconds=2).start()
+    fit_id = service.api.start(workloads.endless())
+    os.killpg(service.server.pid, signal.SIGSTOP)
+    time.sleep(3)
+    # The sweeper wakes first, and finds the lease run out.
+    os.kill(service.server.pid, signal.SIGCONT)
+    service.api.read(f"/fits/{fit_id}", headers={"Prefer": "wait=0.3"})
+    os.killpg(service.server.pid, signal.SIGCONT)
+    service.api.post(f"/fits/{fit_id}/stop")
+    assert (service.api.ended(fit_id)["status"], service.api.job(fit_id)["attempts"]) == ("succeeded", 1)
 
 
 def test_a_fit_that_keeps_killing_its_worker_fails_alone(deploy):
