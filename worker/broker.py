@@ -2,6 +2,7 @@
 
 import contextlib
 import queue
+import ssl
 import threading
 from collections.abc import Callable
 
@@ -25,6 +26,8 @@ _RETRY_SECONDS = 1
 def make_celery(url: str) -> Celery:
     celery = Celery("cliquefit", broker=url, set_as_current=False)
     celery.conf.update(
+        # Left to itself, Celery checks no certificate.
+        broker_use_ssl=url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,

@@ -28,6 +28,8 @@ _WARM_UP_SECONDS = 600
 
 def work(settings: Settings, database: Database, url: str) -> int:
     """Run until SIGTERM, and return the exit status."""
+    # The pool's processes need it. Here a failure ends the command; there it would only be logged.
+    settings.make_data_dir()
     celery = broker.make_celery(url)
     celery.conf.update(
         include=[__name__],

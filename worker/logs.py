@@ -25,6 +25,7 @@ def configure(level: str) -> None:
         )
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
     # The libraries stay at warnings: their chatter, numba's above all, can hold a fit's data.
     for package in ("app", "worker", "store", "uvicorn.access"):
         logging.getLogger(package).setLevel(level.upper())
@@ -37,9 +38,10 @@ def configure(level: str) -> None:
 
 
 def _traceback_without_message(_logger: object, _method: str, event: EventDict) -> EventDict:
-    """An unforeseen exception's message may quote a caller's data. Its type and frames cannot."""
+    """An unforeseen exception's message may quote a caller's data. Its type and frames cannot, nor the system's."""
     if exc_info := event.pop("exc_info", None):
         error = exc_info[1] if isinstance(exc_info, tuple) else sys.exception()
         frames = traceback.format_tb(error.__traceback__ if error else None)
-        event["exception"] = "".join([*frames, type(error).__qualname__])
+        message = f": {error}" if isinstance(error, OSError | ImportError) else ""
+        event["exception"] = "".join([*frames, type(error).__qualname__, message])
     return event

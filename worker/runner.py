@@ -28,7 +28,7 @@ class Runner:
         self._holder = leases.Holder(socket.gethostname(), os.getpid())
         began = time.monotonic()
         # One process compiles, and the others then load what it cached.
-        with FileLock(settings.in_data_dir("kernels.lock")):
+        with FileLock(settings.make_data_dir() / "kernels.lock"):
             warm_up()
         # What is loaded by now stays for good, so the collector need not walk it again in mid-fit.
         gc.freeze()

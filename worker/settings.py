@@ -1,5 +1,6 @@
 """The settings of every process, from `CLIQUEFIT_*` environment variables."""
 
+import contextlib
 import re
 from pathlib import Path
 from typing import Annotated, Literal
@@ -61,12 +62,12 @@ class Settings(BaseSettings):
     @classmethod
     def _check_database(cls, value: SecretStr | None) -> SecretStr | None:
         if value is not None:
-            try:
-                backend = make_url(value.get_secret_value()).get_backend_name()
-            except (exc.ArgumentError, ValueError):
-                backend = None
-            if backend not in ("postgresql", "postgres"):
-                raise ValueError("expected postgresql://user:password@host:port/name; for SQLite, unset it")
+            with contextlib.suppress(exc.ArgumentError, ValueError):
+                url = make_url(value.get_secret_value())
+                is_file = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")
+                if is_file or url.get_backend_name() in ("postgresql", "postgres"):
+                    return value
+            raise ValueError("expected postgresql://user:password@host:port/name, or sqlite:///file")
         return value
 
     @field_validator("broker_url")
@@ -86,15 +87,15 @@ class Settings(BaseSettings):
             trace_iterations=self.max_trace_iterations,
         )
 
-    def in_data_dir(self, name: str) -> Path:
+    def make_data_dir(self) -> Path:
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return self.data_dir / name
+        return self.data_dir
 
     def open_database(self) -> Database:
         if self.database_url:
             url = make_url(self.database_url.get_secret_value())
         else:
-            file = self.in_data_dir("cliquefit.db")
+            file = self.make_data_dir() / "cliquefit.db"
             # The file holds every owner's data, and the folder may be one that others can read.
             if not file.exists():
                 file.touch(mode=0o600)
