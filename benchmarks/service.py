@@ -11,9 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import psutil
 
+from core.data.inline import table_from_inline
+from core.fitting.fit import Fit
+from core.limits import Limits
+from core.parsing import parse
+from core.problem import prepare
+from core.spec import FitRequest
 from tests.support import workloads
 from tests.support.deployment import WAIT, Deployment
 from tests.support.servers import Postgres, Redis, eventually
+from worker.settings import Settings
 
 POLLERS = 200
 
@@ -85,6 +92,22 @@ def stop_delay(service):
     return f"at most {max(timed(stop, service.api.start(workloads.endless())) for _ in range(5)):.2f} s"
 
 
+def running_cost(service):
+    """A fit of many short steps, against the bare engine's loop. The best of five each."""
+    body = json.dumps(workloads.counted(30_000, restarts=1, rows=200)).encode()
+    request = parse(FitRequest, body, Limits())
+
+    def bare():
+        problem = prepare(request.without_cells(), table_from_inline(request.data), Limits())
+        with Fit(problem, threads=Settings().threads) as engine:
+            while not engine.done:
+                engine.advance()
+            engine.outcome()
+
+    served, alone = map(min, zip(*((timed(fit, service.api, body), timed(bare)) for _ in range(5)), strict=True))
+    return f"{served / alone - 1:+.1%} on {alone:.2f} s"
+
+
 def first_result():
     with tempfile.TemporaryDirectory() as folder, Deployment(folder) as service:
         return timed(lambda: fit(service.start().api, json.dumps(workloads.tiny())))
@@ -98,6 +121,7 @@ def report(mode, postgres=None, **settings):
         print("  a tiny fit, POST to result:", tiny_fit(service))
         print("  a read during a 10 MB request:", large_request(service))
         print("  pollers:", waiting_pollers(service, postgres))
+        print("  a long fit, over the bare engine:", running_cost(service))
         print("  stop to result:", stop_delay(service), flush=True)
 
 

@@ -20,6 +20,9 @@ WAIT = {"Prefer": "wait=60"}
 # Long enough for the very first start, which compiles the kernels.
 START_SECONDS = 300
 
+# The processes below are in sessions of their own, so a run that is told to end must unwind and kill them.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+
 
 def environment(**settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("CLIQUEFIT_")}
