@@ -93,8 +93,8 @@ def stop_delay(service):
 
 
 def running_cost(service):
-    """A fit of many short steps, against the bare engine's loop. The best of five each."""
-    body = json.dumps(workloads.counted(30_000, restarts=1, rows=200)).encode()
+    """A fit of many short steps, against the bare engine's loop. The best of four each."""
+    body = json.dumps(workloads.counted(60_000, restarts=1, rows=200)).encode()
     request = parse(FitRequest, body, Limits())
 
     def bare():
@@ -104,7 +104,7 @@ def running_cost(service):
                 engine.advance()
             engine.outcome()
 
-    served, alone = map(min, zip(*((timed(fit, service.api, body), timed(bare)) for _ in range(5)), strict=True))
+    served, alone = map(min, zip(*((timed(fit, service.api, body), timed(bare)) for _ in range(4)), strict=True))
     return f"{served / alone - 1:+.1%} on {alone:.2f} s"
 
 

@@ -20,7 +20,8 @@ class Heartbeat(threading.Thread):
         self.stop_requested = lease.stop_requested
         self.should_yield = False
         self.fits_on_host = 1
-        self.slice_ends = math.inf
+        self.overdue = False
+        self.deadline = self.slice_ends = math.inf
         self._lease = lease
         self._ended = threading.Event()
 
@@ -33,6 +34,7 @@ class Heartbeat(threading.Thread):
         renew_at = time.monotonic() + period
         try:
             while not self._ended.wait(min(period, _POLL_SECONDS)):
+                self.overdue = time.monotonic() >= self.deadline
                 with contextlib.suppress(UnavailableError):
                     if time.monotonic() >= renew_at:
                         self._lease.renew()

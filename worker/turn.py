@@ -27,9 +27,11 @@ _Result = TypeVar("_Result")
 # A turn lasts at least this long, and long enough for planning to be a small part of it.
 SLICE_SECONDS = 2
 SLICE_PER_PLANNING = 10
-# Likewise the time between saves, so that saving takes about 2% of a fit.
-SAVE_SECONDS = 0.25
+# The first save comes soon, to show progress. Later ones are spaced so as to take at most about 2% of a fit.
+FIRST_SAVE_SECONDS = 0.25
+SAVE_SECONDS = 1
 WORK_PER_SAVE = 50
+_BURST_SECONDS = 0.005
 _RETRY_SECONDS = 0.5
 
 
@@ -51,7 +53,6 @@ class Turn:
         self._shutdown = shutdown
         self._heartbeat = Heartbeat(lease)
         self._log = log.bind(fit=lease.fit_id)
-        self._deadline = 0.0
         # What may cut the engine's present work short, besides a lost lease and a shutdown.
         self._heeds_stop = False
         self._heeds_deadline = False
@@ -92,7 +93,7 @@ class Turn:
         inputs = self._patiently(self._lease.load)
         spec = FitSpec.model_validate_json(inputs.spec)
         time_limit = min(spec.options.time_limit_seconds or float("inf"), self._settings.time_limit_seconds)
-        self._deadline = time.monotonic() + time_limit - self._lease.used_seconds()
+        self._heartbeat.deadline = time.monotonic() + time_limit - self._lease.used_seconds()
         self._heartbeat.fits_on_host = inputs.fits_on_host
         threads = self._fair_threads()
         problem = prepare(spec, Table.from_bytes(inputs.table), self._settings.limits())
@@ -112,21 +113,24 @@ class Turn:
 
     def _step(self, fit: Fit, threads: int) -> None:
         """Advance until the fit is done or its turn is over."""
-        heartbeat = self._heartbeat
-        save_at, last_cost = time.monotonic() + SAVE_SECONDS, 0.0
+        heartbeat, period, last_cost = self._heartbeat, FIRST_SAVE_SECONDS, 0.0
+        save_at = time.monotonic() + period
         self._heeds_stop = True
         while not fit.done:
-            self._heeds_deadline = self._heeds_deadline or fit.has_model
+            self._heeds_deadline = fit.has_model
             self._interrupt()
-            fit.advance()
-            now = time.monotonic()
-            if heartbeat.should_yield or (now >= heartbeat.slice_ends and self._fair_threads() != threads):
+            now = _advance_briefly(fit)
+            if (
+                heartbeat.should_yield
+                or (now >= heartbeat.deadline and fit.has_model)
+                or (now >= heartbeat.slice_ends and self._fair_threads() != threads)
+            ):
                 return
             if now >= save_at and not fit.done:
                 self._save(fit)
-                cost = time.monotonic() - now
-                # The lesser of two, so that one stall of the database does not silence the trace for long.
-                save_at = now + cost + max(SAVE_SECONDS, WORK_PER_SAVE * min(cost, last_cost))
+                cost, period = time.monotonic() - now, min(2 * period, SAVE_SECONDS)
+                # The lesser of two costs, so that one stall of the database does not silence the trace for long.
+                save_at = now + cost + max(period, WORK_PER_SAVE * min(cost, last_cost))
                 last_cost = cost
 
     def _conclude(self, fit: Fit) -> Ending | None:
@@ -147,15 +151,17 @@ class Turn:
     def _reason_to_end(self, fit: Fit) -> Literal["stopped", "time_limit"] | None:
         if self._heartbeat.stop_requested:
             return "stopped"
-        return "time_limit" if fit.has_model and time.monotonic() >= self._deadline else None
+        return "time_limit" if fit.has_model and time.monotonic() >= self._heartbeat.deadline else None
 
     def _interrupt(self) -> None:
-        if self._heartbeat.lost:
+        """Called several times a step, so it reads flags and not even the clock."""
+        heartbeat = self._heartbeat
+        if heartbeat.lost:
             raise LeaseLostError
         if (
             self._shutdown.requested
-            or (self._heeds_stop and self._heartbeat.stop_requested)
-            or (self._heeds_deadline and time.monotonic() >= self._deadline)
+            or (heartbeat.stop_requested and self._heeds_stop)
+            or (heartbeat.overdue and self._heeds_deadline)
         ):
             raise _InterruptedError
 
@@ -187,3 +193,12 @@ class Turn:
                 if self._shutdown.requested or self._heartbeat.lost:
                     raise
                 time.sleep(_RETRY_SECONDS)
+
+
+def _advance_briefly(fit: Fit) -> float:
+    """One step, or many short ones, for which the checks between would be a real cost. Returns the time."""
+    until = time.monotonic() + _BURST_SECONDS
+    while True:
+        fit.advance()
+        if (now := time.monotonic()) >= until or fit.done:
+            return now
