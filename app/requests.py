@@ -1,6 +1,7 @@
 """Reading a request strictly."""
 
 from fastapi import Request
+from fastapi.dependencies.models import Dependant
 
 from app.problems import BodyTooLargeError
 from core.errors import quote, refusal
@@ -21,8 +22,13 @@ async def read_body(request: Request, limit: int) -> bytes:
 
 async def refuse_unknown_parameters(request: Request) -> None:
     """A misspelt filter must not pass for no filter."""
-    known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
+    known = _query_names(request.scope["route"].dependant)
     for name in request.query_params:
         if name not in known:
             detail = f"Unknown query parameter {quote(name)}. This route takes {', '.join(known) or 'none'}."
             raise refusal("invalid_request", "/query", detail)
+
+
+def _query_names(dependant: Dependant) -> list[str]:
+    inherited = [name for dependency in dependant.dependencies for name in _query_names(dependency)]
+    return [parameter.alias for parameter in dependant.query_params] + inherited

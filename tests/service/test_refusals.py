@@ -71,6 +71,8 @@ def test_a_byte_order_mark_is_allowed(api):
         ("GET", "/fits?state=running", 422, "state"),
         ("GET", "/fits?after=yesterday", 422, "after"),
         ("GET", "/fits/x/trace?after=99999999999999999999", 422, "after"),
+        ("GET", "/fits/x/result?size=2", 422, "takes candidate"),
+        ("GET", "/fits/x/result?candidate=2", 404, "no fit"),
         ("GET", "/fits/%00", 404, "no fit"),
         ("GET", "/nowhere", 404, "/docs"),
         ("PUT", "/fits", 405, "Method"),
