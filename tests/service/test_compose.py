@@ -12,7 +12,8 @@ import yaml
 from tests.support import workloads
 from tests.support.servers import find_postgres
 
-TEXT = (Path(__file__).parents[2] / "docker-compose.yml").read_text()
+ROOT = Path(__file__).parents[2]
+TEXT = (ROOT / "docker-compose.yml").read_text()
 
 
 def services(replacements):
@@ -26,6 +27,11 @@ def test_only_the_api_is_published_and_no_secret_has_a_default():
     values = re.findall(r"^ *\w*(?:PASSWORD|KEYS): (.*)", TEXT, re.MULTILINE)
     assert len(values) == 3
     assert all(re.fullmatch(r"\$\{\w+:\?.*\}", value) for value in values)
+
+
+def test_the_images_warm_up_step_runs():
+    (program,) = re.findall(r'^RUN python -c "(.*)"$', (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
 
 
 def test_its_commands_and_settings_make_a_working_service(deploy, postgres, start_redis):
