@@ -92,7 +92,9 @@ def test_a_starting_zero_is_lifted_unless_it_is_only_scored():
     assert error.code == "impossible_rows" and "1, 3, 4" in error.detail
 
 
-@pytest.mark.parametrize("options", [{}, {"restarts": 20, "accelerate": False, "max_iterations": 40}])
+@pytest.mark.parametrize(
+    "options", [{}, {"restarts": 2, "bootstrap": 20}, {"restarts": 20, "accelerate": False, "max_iterations": 40}]
+)
 def test_a_fit_resumed_again_and_again_ends_as_an_undisturbed_one(options):
     whole, prepared = fit(MODEL, DATA, **options), problem(MODEL, DATA, **options)
     saved, trace, fitted = None, {}, None

@@ -70,10 +70,13 @@ def test_records_may_spell_a_key_in_several_ways():
 
 
 def test_a_stored_table_reads_back_whole():
-    rows = [[row, "é\n\0", None] for row in range(70_000)]
+    rows = [[f"r{row}", "é\n\0", row / 4 if row else None] for row in range(70_000)]
     table = table_from_inline(Data(columns=["many", "one", ""], rows=rows))
     for stored, own in zip(Table.from_bytes(table.to_bytes()).columns, table.columns, strict=True):
+        assert type(stored) is type(own)
+        stored, own = stored.labelled(), own.labelled()
         assert (stored.name, stored.labels, stored.codes.tolist()) == (own.name, own.labels, own.codes.tolist())
+    assert [own.labels[code] for code in own.codes[:5]] == ["", "0.25", "0.5", "0.75", "1"]
 
 
 ONE = network(variable("x", "ab"))
