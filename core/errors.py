@@ -11,6 +11,7 @@ Code = Literal[
     "ambiguous_labels",
     "invalid_data",
     "impossible_rows",
+    "unsupported",
     "too_large",
     "too_complex",
     "unauthorized",

@@ -70,11 +70,10 @@ def networks_of(graph: Graph, seen: dict[int, list[str]], limits: Limits) -> lis
 
 
 def _size(graph: Graph, seen: dict[int, list[str]], v: int, candidate: int) -> int:
-    if states := seen.get(v) or graph.declared[v]:
-        return len(states)
-    if (cardinality := graph.variables[v].cardinality) is None:
-        return _size(graph, seen, graph.owners[v], candidate)
-    return candidate if isinstance(cardinality, list) else cardinality
+    if (cardinality := graph.variables[v].cardinality) is not None:
+        return candidate if isinstance(cardinality, list) else cardinality
+    states = seen.get(v) or graph.declared[v]
+    return len(states) if states else _size(graph, seen, graph.owners[v], candidate)
 
 
 def _check_groups(graph: Graph, sizes: list[int]) -> None:

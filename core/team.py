@@ -1,17 +1,27 @@
 """The threads of one fit."""
 
+import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+
+
+@functools.cache
+def _silence_blas_threads() -> None:
+    """They spin against a fit's own threads, and would make sums depend on the machine's cores."""
+    threadpool_limits(1, user_api="blas")
 
 
 class Team:
     """Maps work over threads. `interrupt` is called before each item, and may raise to abandon the work."""
 
     def __init__(self, threads: int = 1, interrupt: Callable[[], None] = lambda: None) -> None:
+        _silence_blas_threads()
         self.threads = threads
         self.interrupt = interrupt
         self._pool = ThreadPoolExecutor(max(1, threads - 1), thread_name_prefix="fit")

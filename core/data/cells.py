@@ -7,11 +7,13 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Ints
 from core.data.labels import DEFAULT_MISSING, Matcher, in_natural_order, loose, tidy
-from core.data.table import Column
+from core.data.table import AnyColumn, Column
 from core.errors import MAX_FAULTS, CliquefitError, Code, Fault, quote, quote_all, refusal
 from core.spec import MAX_TEXT
 
 MAX_WEIGHT = 1e15
+MAX_NUMBER = 1e100  # its square, summed, must stay finite
+_NO_NUMBER = f"is not a number within ±{MAX_NUMBER:g}. Correct it, or list it in data.missing"
 
 
 class CellReader:
@@ -66,15 +68,38 @@ class CellReader:
             raise _bad_cells("unknown_state", column, unknown, reason)
         return np.array(numbers, np.min_scalar_type(-max(len(states), 1))).take(column.codes)
 
-    def weights(self, column: Column, needed: Flags) -> Floats:
+    def numbers(self, column: AnyColumn) -> Floats:
+        """Each row's number, and NaN where it is missing."""
+        if isinstance(column, Column):
+            missing = np.array([self._is_missing(text) for text in column.labels], np.bool_)
+            values = np.array([_number(text) for text in column.labels], np.float64)
+            if len(bad := np.flatnonzero(~missing & ~(np.abs(values) <= MAX_NUMBER))):
+                raise _bad_cells("invalid_data", column, bad.tolist(), _NO_NUMBER)
+            return np.where(missing, np.nan, values)[column.codes]
+        values = column.values
+        for marker in self._markers:
+            if not math.isnan(code := _number(marker)) and (marked := values == code).any():
+                self.markers_seen.add(marker)
+                values = np.where(marked, np.nan, values)
+        _refuse_any(np.abs(values) > MAX_NUMBER, column, _NO_NUMBER)
+        return values
+
+    def weights(self, column: AnyColumn, needed: Flags) -> Floats:
         """Rows that are not `needed` may leave their weight out."""
-        values = np.array([_number(text) for text in column.labels], np.float64)
+        values = self.numbers(column)
         usable = (values >= 0) & (values <= MAX_WEIGHT)
-        if (bad := needed & ~usable[column.codes]).any():
-            row, reason = int(bad.argmax()), f"is not a weight: a number from 0 to {MAX_WEIGHT:g}"
-            detail = f"{quote(column.labels[column.codes[row]])} in row {row}, column {quote(column.name)} {reason}."
-            raise refusal("invalid_data", "/data", detail)
-        return np.where(needed, values[column.codes], 0.0)
+        _refuse_any(needed & ~usable, column, f"is not a weight: a number from 0 to {MAX_WEIGHT:g}")
+        return np.where(needed, values, 0.0)
+
+
+def _refuse_any(bad_rows: Flags, column: AnyColumn, reason: str) -> None:
+    if bad_rows.any():
+        row, labelled = int(bad_rows.argmax()), column.labelled()
+        raise refusal("invalid_data", "/data", _describe(labelled.labels[labelled.codes[row]], row, column, reason))
+
+
+def _describe(text: str, row: int, column: AnyColumn, reason: str) -> str:
+    return f"{quote(text)} in row {row}, column {quote(column.name)} {reason}."
 
 
 def _number(text: str) -> float:
@@ -86,7 +111,5 @@ def _number(text: str) -> float:
 
 def _bad_cells(code: Code, column: Column, labels: Sequence[int], reason: str) -> CliquefitError:
     found = sorted((column.first_row(label), column.labels[label]) for label in labels[:MAX_FAULTS])
-    faults = [
-        Fault("/data", f"{quote(text)} in row {row}, column {quote(column.name)} {reason}.") for row, text in found
-    ]
+    faults = [Fault("/data", _describe(text, row, column, reason)) for row, text in found]
     return CliquefitError(code, faults[0].message, faults)

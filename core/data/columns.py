@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.data.labels import Matcher
-from core.data.table import Column, Table, code_type
+from core.data.table import AnyColumn, Column, Table, code_type
 from core.errors import quote, quote_all, refusal
 
 
@@ -24,10 +24,10 @@ class ColumnFinder:
             if len(found := self._matcher.find(column.name)) == 1:
                 self._claims[self._names[found[0]]].append(position)
 
-    def find(self, name: str) -> Column | None:
+    def find(self, name: str) -> AnyColumn | None:
         positions = self._claims.get(name, [])
         columns = [self._table.columns[position] for position in positions]
-        if len(columns) > 1 and (merged := _merged(columns)):
+        if len(columns) > 1 and (merged := _merged([column.labelled() for column in columns])):
             columns = [merged]
         elif len(columns) > 1:
             positions = [position for position in positions if self._table.columns[position].name == name]
@@ -38,7 +38,7 @@ class ColumnFinder:
         self._used.update(positions)
         return columns[0] if columns else None
 
-    def require(self, name: str, pointer: str, cure: str) -> Column:
+    def require(self, name: str, pointer: str, cure: str) -> AnyColumn:
         if column := self.find(name):
             return column
         spare = [c.name for c in self._table.columns[:1000] if not self._matcher.exactly(c.name)]

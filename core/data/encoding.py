@@ -65,7 +65,7 @@ def encode(graph: Graph, table: Table, options: DataOptions) -> Encoded:
     reader = CellReader(options.missing)
     cure = "Add the column, or mark the variable as hidden."
     found = {
-        v: finder.require(variable.name, f"/model/variables/{v}/name", cure)
+        v: finder.require(variable.name, f"/model/variables/{v}/name", cure).labelled()
         for v, variable in enumerate(graph.variables)
         if not variable.hidden
     }

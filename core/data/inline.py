@@ -1,20 +1,22 @@
 """Cells sent as JSON become a `Table`."""
 
 import itertools
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Ints
 from core.data.labels import Cell, cell_text
-from core.data.table import Column, Table, code_type
+from core.data.table import AnyColumn, Column, NumberColumn, Table, code_type
 from core.errors import CliquefitError, quote, refusal
 from core.spec import Data
 
 # Records may name few of their columns, so a short body can stand for a vast table.
 MAX_RECORD_CELLS = 500_000_000
+_MANY_NUMBERS = 1000
 
 
 def table_from_inline(data: Data) -> Table:
@@ -42,9 +44,9 @@ def _from_rows(names: list[str], rows: list[list[Cell]]) -> Table:
         row, column = divmod(position, len(names))
         return _bad_cell(f"/data/rows/{row}/{column}", row, names[column])
 
-    texts, codes = _numbered(lambda: itertools.chain.from_iterable(rows), len(rows) * len(names), fault)
+    distinct, codes = _numbered(lambda: itertools.chain.from_iterable(rows), len(rows) * len(names), fault)
     by_column = np.ascontiguousarray(codes.reshape(len(rows), len(names)).T)
-    return Table(len(rows), [_column(name, texts, own) for name, own in zip(names, by_column, strict=True)])
+    return Table(len(rows), [distinct.column(name, own) for name, own in zip(names, by_column, strict=True)])
 
 
 def _from_records(records: list[dict[str, Cell]]) -> Table:
@@ -58,14 +60,13 @@ def _from_records(records: list[dict[str, Cell]]) -> Table:
     def fault(position: int) -> CliquefitError:
         return _bad_cell(f"/data/records/{row_of[position]}", int(row_of[position]), names[column_of[position]])
 
-    texts, codes = _numbered(lambda: itertools.chain.from_iterable(map(dict.values, records)), len(row_of), fault)
-    texts.append("")
+    distinct, codes = _numbered(lambda: itertools.chain.from_iterable(map(dict.values, records)), len(row_of), fault)
     order = np.argsort(column_of, kind="stable")
     columns = []
     for name, own in zip(names, np.split(order, np.cumsum(np.bincount(column_of))), strict=False):
-        filled = np.full(len(records), len(texts) - 1, code_type(len(texts)))
+        filled = np.full(len(records), len(distinct.cells) - 1, codes.dtype)
         filled[row_of[own]] = codes[own]
-        columns.append(_column(name, texts, filled))
+        columns.append(distinct.column(name, filled))
     return Table(len(records), columns)
 
 
@@ -81,14 +82,39 @@ def _number_items(items: Iterable[Any], count: int) -> tuple[list[Any], Ints]:
     return list(numbers), codes
 
 
+class _Distinct:
+    """The distinct cells of a table. Only those that a column of labels needs are spelled out."""
+
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+        self.numbers = np.array([_exact_number(cell) for cell in cells], np.float64)
+
+    def column(self, name: str, codes: Ints) -> AnyColumn:
+        if len(self.cells) > _MANY_NUMBERS and not np.isinf(values := self.numbers[codes]).any():
+            return NumberColumn(name, values)
+        if len(self.cells) > 4 * len(codes):
+            used, own = np.unique(codes, return_inverse=True)
+        else:
+            present = np.bincount(codes, minlength=1) > 0
+            used, own = np.flatnonzero(present), (np.cumsum(present) - 1).take(codes)
+        return Column(name, [cell_text(self.cells[code]) for code in used.tolist()], own.astype(code_type(len(used))))
+
+
+def _exact_number(cell: Cell) -> float:
+    """NaN for an empty cell, and infinity for what a float cannot stand for."""
+    if type(cell) is float or (type(cell) is int and abs(cell) < 2**53):
+        return cell
+    return math.nan if cell is None else math.inf
+
+
 def _is_cell(cell: object) -> bool:
-    return cell - cell == 0 if isinstance(cell, float) else cell is None or isinstance(cell, str | int)
+    return math.isfinite(cell) if isinstance(cell, float) else cell is None or isinstance(cell, str | int)
 
 
 def _numbered(
     cells: Callable[[], Iterator[Cell]], count: int, fault: Callable[[int], CliquefitError]
-) -> tuple[list[str], Ints]:
-    """The texts of the distinct cells, and each cell's place among them."""
+) -> tuple[_Distinct, Ints]:
+    """The distinct cells, the last of them empty, and each cell's place among them."""
     try:
         distinct, codes = _number_items(cells(), count)
     except TypeError:  # a list or an object cannot be a key
@@ -98,14 +124,4 @@ def _numbered(
     # Python takes True for 1 and False for 0, as keys too.
     if (0 in distinct or 1 in distinct) and bool in set(map(type, cells())):
         distinct, codes = _number_items((cell_text(x) if type(x) is bool else x for x in cells()), count)
-    return list(map(cell_text, distinct)), codes.astype(code_type(len(distinct)))
-
-
-def _column(name: str, texts: Sequence[str], codes: Ints) -> Column:
-    """The column with only the texts that it uses."""
-    if len(texts) > 4 * len(codes):
-        used, own = np.unique(codes, return_inverse=True)
-    else:
-        present = np.bincount(codes, minlength=1) > 0
-        used, own = np.flatnonzero(present), (np.cumsum(present) - 1).take(codes)
-    return Column(name, [texts[code] for code in used.tolist()], own.astype(code_type(len(used))))
+    return _Distinct([*distinct, None]), codes.astype(code_type(len(distinct) + 1))

@@ -45,6 +45,10 @@ def conclude(model: Model, hidden: Sequence[Hidden], search: Search, thorough: b
     theta, arbitrary = relabel(model, hidden, winner.theta)
     # Whatever a random start left in rows that the likelihood does not depend on is no estimate.
     unreached = tables.unreached(model.counts(theta, barren=model.is_hard))
+    if not model.options.accelerate and winner.restart == search.first_restart:
+        # There a given row that has moved was reached, if by counts that have since dwindled to nothing.
+        moved = tables.row_sums(np.abs(theta - tables.with_given(theta, lift=True))) > 1e-9
+        unreached &= ~tables.spread(moved)
     if not model.is_hard:
         theta = np.where(unreached, tables.known.given, theta)
     (loglik,), (counts,) = model.expector.expect(theta[None])

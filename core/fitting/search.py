@@ -17,7 +17,7 @@ from core.result import StopReason
 
 SAME_OPTIMUM = 1e-3
 _TIE = 1e-6
-_FINALISTS = 4
+_FINALISTS = {"fresh": 8, "near": 4}
 _AGREEING = 3
 # After the heats, a finalist is abandoned if this many more laps like its last would not catch the best.
 _LAP, _LAPS_TO_CATCH_UP = 30, 10
@@ -101,9 +101,12 @@ class Search:
         self.started, self.done = len(self.finished), True
 
     def _is_exhausted(self) -> bool:
-        if self.waves == 1 and self.best_found >= _AGREEING:
-            return True
-        return self.idle_waves >= self.effort.idle_waves or self.waves >= self.effort.most_waves
+        """The more independent starts agree with the best, the less it is tested."""
+        patience = self.effort.idle_waves
+        if self.best_found >= _AGREEING:
+            converged = [climb.objective for climb in self.finished if climb.stop_reason != "abandoned"]
+            patience = 0 if min(converged) >= self.winner.objective - SAME_OPTIMUM else patience // 4
+        return self.idle_waves >= patience or self.waves >= self.effort.most_waves
 
     def _start_wave(self, model: Model, starts: Starts) -> None:
         end = min(self.started + self.effort.wave, self.asked or 2**63)
@@ -121,14 +124,18 @@ class Search:
         self.independent = end if is_fresh else self.independent
 
     @property
+    def _wave_kind(self) -> str:
+        return "fresh" if self.independent == self.started else "near"
+
+    @property
     def _lap_end(self) -> int:
-        heats = _HEATS["fresh" if self.independent == self.started else "near"]
+        heats = _HEATS[self._wave_kind]
         return heats[self.lap] if self.lap < len(heats) else heats[-1] + _LAP * (self.lap - len(heats) + 1)
 
     def _abandon_trailers(self) -> None:
         ranked = sorted(self.running, key=lambda climb: -climb.objective)
         best = max(climb.objective for climb in (ranked[0], *self.leaders))
-        places = max(_FINALISTS, len(ranked) // 2) if self.lap == 0 else _FINALISTS
+        places = max(_FINALISTS[self._wave_kind], len(ranked) // 2 if self.lap == 0 else 0)
         for place, climb in enumerate(ranked):
             pace = climb.objective - self.lap_objectives.get(climb.restart, -math.inf)
             hopeless = self.lap > 0 and climb.objective + _LAPS_TO_CATCH_UP * pace < best - 100 * SAME_OPTIMUM
