@@ -94,19 +94,21 @@ class DataOptions(Spec):
 
 
 class Data(DataOptions):
-    """Either `columns` with `rows`, or `records`."""
+    """One of `columns` with `rows`, `records`, or `dataset_id`."""
 
     columns: Items[Text] | None = None
     # Cells are checked as they are encoded, which is many times faster than here.
     rows: SkipValidation[list[list[Cell]] | None] = None
     records: SkipValidation[list[dict[str, Cell]] | None] = None
     """An absent key is a missing cell."""
+    dataset_id: Name | None = None
+    """A table that was uploaded to `/datasets`."""
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
-        given = {name for name in ("columns", "rows", "records") if getattr(self, name) is not None}
-        if given not in ({"columns", "rows"}, {"records"}):
-            raise ValueError("give either columns with rows, or records")
+        given = {name for name in ("columns", "rows", "records", "dataset_id") if getattr(self, name) is not None}
+        if given not in ({"columns", "rows"}, {"records"}, {"dataset_id"}):
+            raise ValueError("give one of columns with rows, records, or dataset_id")
         return self
 
 
