@@ -92,9 +92,9 @@ def stop_delay(service):
     return f"at most {max(timed(stop, service.api.start(workloads.endless())) for _ in range(5)):.2f} s"
 
 
-def running_cost(service):
-    """A fit of many short steps, against the bare engine's loop. The best of four each."""
-    body = json.dumps(workloads.counted(60_000, restarts=1, rows=200)).encode()
+def running_cost(service, rows, iterations):
+    """Against the bare engine's loop in this process. The best of four each."""
+    body = json.dumps(workloads.counted(iterations, restarts=1, rows=rows)).encode()
     request = parse(FitRequest, body, Limits())
 
     def bare():
@@ -105,7 +105,7 @@ def running_cost(service):
             engine.outcome()
 
     served, alone = map(min, zip(*((timed(fit, service.api, body), timed(bare)) for _ in range(4)), strict=True))
-    return f"{served / alone - 1:+.1%} on {alone:.2f} s"
+    return f"{served / alone - 1:+.1%} on {alone:.2f} s, at {alone / iterations * 1e6:.0f} µs a step"
 
 
 def first_result():
@@ -121,7 +121,8 @@ def report(mode, postgres=None, **settings):
         print("  a tiny fit, POST to result:", tiny_fit(service))
         print("  a read during a 10 MB request:", large_request(service))
         print("  pollers:", waiting_pollers(service, postgres))
-        print("  a long fit, over the bare engine:", running_cost(service))
+        for rows, iterations in [(200, 30_000), (20_000, 3000)]:
+            print("  a long fit, over the bare engine:", running_cost(service, rows, iterations))
         print("  stop to result:", stop_delay(service), flush=True)
 
 
