@@ -21,7 +21,8 @@ POLCA = """
 suppressMessages(library(poLCA)); given <- commandArgs(TRUE); set.seed(given[4])
 data <- data.frame(lapply(read.csv(given[1], na.strings = c("", "NA", "?"))[, 1:given[2]], factor))
 items <- as.formula(paste0("cbind(", paste(names(data), collapse = ","), ") ~ 1"))
-took <- system.time(fit <- poLCA(items, data, as.integer(given[3]), nrep = 20, na.rm = FALSE, verbose = FALSE, calc.se = FALSE))
+size <- as.integer(given[3])
+took <- system.time(fit <- poLCA(items, data, size, nrep = 20, na.rm = FALSE, verbose = FALSE, calc.se = FALSE))
 cat(took[["elapsed"]], format(fit$llik, digits = 12))
 """
 

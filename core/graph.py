@@ -8,26 +8,31 @@ from dataclasses import dataclass
 from core.errors import model_fault, quote, quote_all, refusal
 from core.limits import Limits
 from core.sharing import axis_groups, table_owners
-from core.spec import CategoricalVariable, NetworkModel
+from core.shorthand import as_network
+from core.spec import AnyModel, GaussianVariable, KMeansModel, Variable
 
 
 @dataclass(frozen=True)
 class Graph:
     """Variables are numbered as the model lists them."""
 
-    variables: Sequence[CategoricalVariable]
+    variables: Sequence[Variable]
     names: list[str]
     parents: list[list[int]]
     children: list[list[int]]
     order: list[int]  # parents first
     owners: list[int]  # whose table each uses
-    groups: list[list[int]]  # of variables that shared tables give the same states
+    groups: list[list[int]]  # of the categorical variables that shared tables give the same states
     declared: list[list[str] | None]  # its own states, or those that it takes from its group
     sized: int | None  # the hidden variable whose sizes are the candidates
+    is_kmeans: bool
+
+    def gaussian_specs(self) -> dict[int, GaussianVariable]:
+        return {v: variable for v, variable in enumerate(self.variables) if isinstance(variable, GaussianVariable)}
 
 
-def graph_of(model: NetworkModel, limits: Limits) -> Graph:
-    variables = model.variables
+def graph_of(model: AnyModel, limits: Limits) -> Graph:
+    variables, is_kmeans = as_network(model).variables, isinstance(model, KMeansModel)
     if len(variables) > limits.variables:
         detail = f"The model has {len(variables):,} variables; the limit is {limits.variables:,}."
         raise refusal("too_large", "/model/variables", detail)
@@ -42,10 +47,13 @@ def graph_of(model: NetworkModel, limits: Limits) -> Graph:
     for v, own in enumerate(parents):
         for parent in own:
             children[parent].append(v)
+    _check_gaussians(variables, children)
     names, owners = list(number), table_owners(variables, number)
     order, groups = _parents_first(names, parents), axis_groups(parents, owners)
     declared = _declared_states(variables, owners, groups)
-    return Graph(variables, names, parents, children, order, owners, groups, declared, _sized(variables))
+    groups = [group for group in groups if not isinstance(variables[group[0]], GaussianVariable)]
+    sized = None if is_kmeans else _sized(variables)
+    return Graph(variables, names, parents, children, order, owners, groups, declared, sized, is_kmeans)
 
 
 def _repeated(items: Sequence[str] | Sequence[int]) -> str | None:
@@ -54,7 +62,7 @@ def _repeated(items: Sequence[str] | Sequence[int]) -> str | None:
     return quote(str(Counter(items).most_common(1)[0][0]))
 
 
-def _parents(v: int, variable: CategoricalVariable, number: dict[str, int]) -> list[int]:
+def _parents(v: int, variable: Variable, number: dict[str, int]) -> list[int]:
     name = quote(variable.name)
     if twice := _repeated(variable.parents):
         raise model_fault(v, "parents", f"{name} lists the parent {twice} twice. List it once.")
@@ -73,7 +81,7 @@ def _parents_first(names: list[str], parents: list[list[int]]) -> list[int]:
         raise model_fault(cycle[0], "parents", f"The arcs form a cycle: {path}. Remove one of them.") from None
 
 
-def _check_states(v: int, variable: CategoricalVariable) -> None:
+def _check_states(v: int, variable: Variable) -> None:
     name = quote(variable.name)
     if twice := _repeated(variable.states or []):
         raise model_fault(v, "states", f"{name} lists the state {twice} twice. List it once.")
@@ -90,8 +98,24 @@ def _check_states(v: int, variable: CategoricalVariable) -> None:
         raise model_fault(v, "cardinality", f"{name} lists the size {twice} twice. List it once.")
 
 
+def _check_gaussians(variables: Sequence[Variable], children: list[list[int]]) -> None:
+    taken = {
+        variable.name for variable in variables if not isinstance(variable, GaussianVariable) and not variable.hidden
+    }
+    for v, variable in enumerate(variables):
+        if not isinstance(variable, GaussianVariable):
+            continue
+        if children[v]:
+            detail = f"{quote(variable.name)} is Gaussian, so it cannot be a parent. Remove that arc."
+            raise model_fault(children[v][0], "parents", detail)
+        for column in variable.column_names:
+            if column in taken:
+                raise model_fault(v, "columns", f"The model uses the column {quote(column)} twice. Use it once.")
+            taken.add(column)
+
+
 def _declared_states(
-    variables: Sequence[CategoricalVariable], owners: list[int], groups: list[list[int]]
+    variables: Sequence[Variable], owners: list[int], groups: list[list[int]]
 ) -> list[list[str] | None]:
     declared = [variable.states or variables[owners[v]].states for v, variable in enumerate(variables)]
     for group in groups:
@@ -102,7 +126,7 @@ def _declared_states(
     return declared
 
 
-def _sized(variables: Sequence[CategoricalVariable]) -> int | None:
+def _sized(variables: Sequence[Variable]) -> int | None:
     listing = [v for v, variable in enumerate(variables) if isinstance(variable.cardinality, list)]
     if len(listing) > 1:
         names = quote_all([variables[v].name for v in listing])

@@ -6,15 +6,16 @@ import numpy as np
 
 from core.arrays import Flags, Floats
 from core.errors import model_fault, quote
+from core.gaussian_rows import GaussianRows
 from core.network import Network
-from core.spec import BdeuPrior, Options
+from core.spec import BdeuPrior, CategoricalVariable, Options
 
 _ROW_SUM_SLACK = 0.01 + 1e-9
 
 
 @dataclass(frozen=True)
 class Knowledge:
-    given: Floats  # as sent, and uniform where no table was
+    given: Floats  # as sent, and otherwise uniform, or standard normal
     is_given: Flags
     free: Flags  # neither in a fixed row nor a kept zero
     pseudocounts: Floats
@@ -25,23 +26,57 @@ def knowledge_of(network: Network, options: Options) -> Knowledge:
     given = np.repeat(1 / widths, widths)
     known = Knowledge(given, np.zeros(len(given), np.bool_), np.ones(len(given), np.bool_), np.zeros(len(given)))
     for v, variable in enumerate(network.variables):
-        if network.owners[v] != v:
+        if network.owners[v] != v or not isinstance(variable, CategoricalVariable):
             continue
         if variable.cpt is not None:
-            _read_table(network, v, variable.cpt, options, known)
+            _read_table(network, v, variable, options, known)
         elif field := next((f for f in ("fixed", "keep_zeros", "confidence") if getattr(variable, f)), None):
             raise model_fault(v, field, f"{quote(variable.name)} has {field} but no cpt for it to apply to. Add one.")
         if options.prior is not None:
             table, prior = network.table(v, known.pseudocounts), options.prior
             table += prior.equivalent_sample_size / table.size if isinstance(prior, BdeuPrior) else prior.pseudocount
+    for layout in network.gaussians:
+        _read_gaussian(network, layout, known)
+    if network.is_kmeans:
+        (layout,) = network.gaussians
+        known.free[: layout.cells.start], known.is_given[: layout.cells.start] = False, True
+        layout.covariances(known.free)[:], layout.covariances(known.given)[:] = False, layout.scale.spread**-2
     known.pseudocounts[~known.free] = 0
     return known
 
 
-def _read_table(network: Network, v: int, cpt: list[list[float]], options: Options, known: Knowledge) -> None:
-    variable, name = network.variables[v], quote(network.names[v])
+def _read_gaussian(network: Network, layout: GaussianRows, known: Knowledge) -> None:
+    spec, configurations = layout.spec, len(layout.rows(known.given))
+    layout.rows(known.given)[:], layout.rows(known.free)[:, 0] = 0, False
+    layout.covariances(known.given)[:] = np.eye(layout.columns) if layout.is_full else 1
+    if spec.means is None and spec.covariances is None:
+        if spec.fixed:
+            raise model_fault(
+                layout.variable, "fixed", f"{quote(spec.name)} is fixed, but has no means or covariances."
+            )
+        return
+    _check_declared(network, layout.variable, network.parents[layout.variable])
+    if spec.means is not None:
+        layout.means(known.given)[:] = layout.read_means(spec.means, configurations)
+        layout.means(known.is_given)[:], layout.means(known.free)[:] = True, not spec.fixed
+    if spec.covariances is not None:
+        layout.covariances(known.given)[:] = layout.read_covariances(spec.covariances, configurations)
+        layout.covariances(known.is_given)[:], layout.covariances(known.free)[:] = True, not spec.fixed
+
+
+def _check_declared(network: Network, v: int, members: list[int]) -> None:
+    for member in members:
+        if network.declared[member] is None and not network.variables[member].hidden:
+            name, other = quote(network.names[v]), quote(network.names[member])
+            raise model_fault(
+                member, "states", f"The values given for {name} need the states of {other} declared, in order."
+            )
+
+
+def _read_table(network: Network, v: int, variable: CategoricalVariable, options: Options, known: Knowledge) -> None:
+    name = quote(variable.name)
     table = network.table(v, known.given)
-    table[:] = _checked_table(network, v, cpt, table.shape)
+    table[:] = _checked_table(network, v, variable.cpt or [], table.shape)
     network.table(v, known.is_given)[:] = True
 
     free = network.table(v, known.free)
@@ -63,10 +98,7 @@ def _read_table(network: Network, v: int, cpt: list[list[float]], options: Optio
 
 def _checked_table(network: Network, v: int, cpt: list[list[float]], shape: tuple[int, ...]) -> Floats:
     name, (rows, width) = quote(network.names[v]), shape
-    for member in (v, *network.parents[v]):
-        if network.declared[member] is None and not network.variables[member].hidden:
-            detail = f"The cpt of {name} needs the states of {quote(network.names[member])} declared, in order."
-            raise model_fault(member, "states", detail)
+    _check_declared(network, v, [v, *network.parents[v]])
     if len(cpt) != rows:
         detail = f"The cpt of {name} has {len(cpt):,} rows; it needs {rows:,}, one per parent configuration."
         raise model_fault(v, "cpt", detail)

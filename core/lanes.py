@@ -197,6 +197,15 @@ def larger(a: Lanes, b: Lanes | float) -> Lanes:
 
 
 @inlined
+def lane_sum(lanes: Lanes) -> float:
+    """Of four or eight lanes."""
+    total = 0.0
+    for at in range(0, width(lanes), 4):
+        total += (lane(lanes, at) + lane(lanes, at + 1)) + (lane(lanes, at + 2) + lane(lanes, at + 3))
+    return total
+
+
+@inlined
 def binary_exponent(x: Lanes) -> Lanes:
     """floor(log2(x)), and -1023 for zero and subnormal numbers."""
     return _shifted_exponent(x) - (2.0**_FRACTION_BITS + _BIAS)

@@ -1,32 +1,44 @@
-"""A model whose states are all known, and the place of its tables in one vector of parameters."""
+"""A model whose states are all known, and the place of its distributions in one vector of parameters."""
 
+import itertools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Element, Ints, starts_of
+from core.data.scale import Scale
 from core.errors import CliquefitError, model_fault, quote, refusal
+from core.gaussian_rows import GaussianRows, row_width
 from core.graph import Graph
 from core.limits import Limits
 
 
 @dataclass(frozen=True)
 class Network(Graph):
-    """The parameters are the tables end to end, each row by row, with its last parent changing fastest."""
+    """The parameters are the tables end to end, each row by row with its last parent changing fastest, and then the
+    Gaussian variables in the same way."""
 
-    states: list[list[str]]
-    first_row: Ints  # for each variable, a range of table rows; empty if it uses another's
-    row_starts: Ints  # for each table row, a range of parameters
+    states: list[list[str]]  # a Gaussian variable has none
+    widths: list[int]  # of each variable's rows
+    row_ranges: list[slice]
+    row_starts: Ints  # for each row, a range of parameters
+    table_rows: int  # those after them are Gaussian
+    scales: Mapping[int, Scale]
 
     @property
     def candidate(self) -> int | None:
         return None if self.sized is None else len(self.states[self.sized])
 
+    @cached_property
+    def gaussians(self) -> list[GaussianRows]:
+        return [GaussianRows(v, spec, self.cells(v), self.scales[v]) for v, spec in self.gaussian_specs().items()]
+
     def rows(self, variable: int) -> slice:
-        owner = self.owners[variable]
-        return slice(int(self.first_row[owner]), int(self.first_row[owner + 1]))
+        return self.row_ranges[self.owners[variable]]
 
     def cells(self, variable: int) -> slice:
         rows = self.rows(variable)
@@ -34,39 +46,53 @@ class Network(Graph):
 
     def table(self, variable: int, parameters: NDArray[Element]) -> NDArray[Element]:
         """A view of one variable's part, as row × state."""
-        return parameters[self.cells(variable)].reshape(-1, len(self.states[variable]))
+        return parameters[self.cells(variable)].reshape(-1, self.widths[variable])
 
     def cells_along(self, variable: int, axis: int) -> Ints:
-        """The positions of its table's parameters, with a row for each state of one member of its family."""
-        sizes, cells = (
-            [len(self.states[member]) for member in (*self.parents[variable], variable)],
-            self.cells(variable),
-        )
+        """The positions of its parameters, with a row for each state of one member of its family."""
+        sizes, cells = [self.widths[member] for member in (*self.parents[variable], variable)], self.cells(variable)
         positions = np.arange(cells.start, cells.stop).reshape(math.prod(sizes[:axis]), sizes[axis], -1)
         return positions.swapaxes(0, 1).reshape(sizes[axis], -1)
 
 
-def networks_of(graph: Graph, seen: dict[int, list[str]], limits: Limits) -> list[Network]:
-    """One for each candidate size. `seen` holds the states of the observed variables."""
+def networks_of(
+    graph: Graph, seen: dict[int, list[str]], limits: Limits, scales: Mapping[int, Scale] | None = None
+) -> list[Network]:
+    """One for each candidate size. `seen` holds the observed variables' states, and `scales` the Gaussians' units."""
     listed = None if graph.sized is None else graph.variables[graph.sized].cardinality
+    gaussians, variables = graph.gaussian_specs(), range(len(graph.names))
+    laid_out = sorted(variables, key=gaussians.__contains__)
     networks, room = [], limits.table_cells
     for candidate in listed if isinstance(listed, list) else [0]:
-        sizes = [_size(graph, seen, v, candidate) for v in range(len(graph.names))]
-        _check_groups(graph, sizes)
-        row_counts = [
-            math.prod(sizes[p] for p in graph.parents[v]) * (v == owner) for v, owner in enumerate(graph.owners)
+        widths = [row_width(gaussians[v]) if v in gaussians else _size(graph, seen, v, candidate) for v in variables]
+        _check_groups(graph, widths)
+        rows = [math.prod(widths[p] for p in graph.parents[v]) * (v == graph.owners[v]) for v in variables]
+        # A result spells out every covariance as a matrix.
+        cells = [
+            rows[v] * (len(gaussians[v].column_names) ** 2 + 2 if v in gaussians else widths[v]) for v in variables
         ]
-        cells = [rows * size for rows, size in zip(row_counts, sizes, strict=True)]
         if (room := room - sum(cells)) < 0:
             raise _too_many_cells(graph, cells, limits)
-        numbered = {size: list(map(str, range(size))) for size in set(sizes)}
-        states = [
-            seen.get(v) or graph.declared[v] or seen.get(graph.owners[v]) or numbered[size]
-            for v, size in enumerate(sizes)
-        ]
-        row_starts = starts_of(np.repeat(sizes, row_counts))
-        networks.append(Network(**vars(graph), states=states, first_row=starts_of(row_counts), row_starts=row_starts))
+        counts = [rows[v] for v in laid_out]
+        ranges = dict(
+            zip(laid_out, itertools.starmap(slice, itertools.pairwise(starts_of(counts).tolist())), strict=True)
+        )
+        networks.append(
+            Network(
+                **vars(graph),
+                states=[[] if v in gaussians else _states(graph, seen, v, widths[v]) for v in variables],
+                widths=widths,
+                row_ranges=[ranges[v] for v in variables],
+                row_starts=starts_of(np.repeat([widths[v] for v in laid_out], counts)),
+                table_rows=sum(rows) - sum(rows[v] for v in gaussians),
+                scales=scales or {},
+            )
+        )
     return networks
+
+
+def _states(graph: Graph, seen: dict[int, list[str]], v: int, size: int) -> list[str]:
+    return seen.get(v) or graph.declared[v] or seen.get(graph.owners[v]) or list(map(str, range(size)))
 
 
 def _size(graph: Graph, seen: dict[int, list[str]], v: int, candidate: int) -> int:

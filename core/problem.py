@@ -4,20 +4,20 @@ from dataclasses import dataclass
 
 from core.data.encoding import Sample, encode
 from core.data.table import Table
-from core.errors import refusal
+from core.errors import CliquefitError, Fault, refusal
 from core.graph import graph_of
 from core.knowledge import Knowledge, knowledge_of
 from core.limits import Limits
 from core.network import Network, networks_of
 from core.result import DataSummary
-from core.spec import FitSpec, NetworkModel, Options
+from core.spec import AnyModel, FitSpec, NetworkModel, Options
 
 _BOOTSTRAP_BYTES = 32  # per resampled parameter: it is kept, saved, and sorted for the intervals
 
 
 @dataclass(frozen=True)
 class Problem:
-    model: NetworkModel
+    model: AnyModel
     candidates: list[tuple[Network, Knowledge]]
     sample: Sample
     summary: DataSummary
@@ -26,10 +26,22 @@ class Problem:
 
 
 def prepare(spec: FitSpec, table: Table, limits: Limits) -> Problem:
+    try:
+        return _checked(spec, table, limits)
+    except CliquefitError as error:
+        if isinstance(spec.model, NetworkModel):
+            raise
+        # The checks point into the network that a shorthand stands for, which the caller has not seen.
+        faults = [Fault(pointer.partition("/variables")[0], message) for pointer, message in error.faults]
+        raise CliquefitError(error.code, error.detail, faults) from None
+
+
+def _checked(spec: FitSpec, table: Table, limits: Limits) -> Problem:
     options = spec.options
     graph = graph_of(spec.model, limits)
     encoded = encode(graph, table, spec.data)
-    candidates = [(network, knowledge_of(network, options)) for network in networks_of(graph, encoded.states, limits)]
+    networks = networks_of(graph, encoded.states, limits, encoded.scales)
+    candidates = [(network, knowledge_of(network, options)) for network in networks]
     parameters = max(len(known.given) for _, known in candidates)
     for name, limit in (
         ("restarts", limits.restarts // len(candidates)),

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from core.spec import NetworkModel
+from core.spec import FittedModel, Omissible
 
 StopReason = Literal["converged", "max_iterations", "time_limit", "stopped"]
 NoticeCode = Literal[
@@ -14,6 +14,7 @@ NoticeCode = Literal[
     "arbitrary_labels",
     "not_identified",
     "identical_states",
+    "collapsed_component",
     "no_data_for_row",
 ]
 
@@ -84,11 +85,13 @@ class DataSummary(Reply):
 
 
 class FitResult(Reply):
-    model: NetworkModel
+    model: FittedModel
     """The model as sent, with its states and fitted values filled in. It can be posted as a start."""
     loglik: float
     """Of exactly that model, on the observed data."""
     objective: float
+    inertia: Omissible[float] = None
+    """For k-means: the weighted sum of squared distances to the nearest centre."""
     parameters: int
     aic: float
     bic: float
@@ -105,13 +108,14 @@ class FitResult(Reply):
 
 
 class TableStatistics(Reply):
-    """What is known of one fitted table besides its probabilities."""
+    """What is known of one variable besides its fitted values. A Gaussian's errors and intervals are its means'."""
 
     expected_counts: list[float]
     confidence: float = 0
     """What each row was worth before the fit, where that came from the options."""
     standard_errors: list[list[float]] | None = None
     intervals: list[list[tuple[float, float]]] | None = None
+    covariance_errors: list[list[list[float]]] | None = None
 
 
 class Fitted(Reply):
@@ -140,5 +144,25 @@ class Cpt(Reply):
     rows: list[CptRow]
 
 
+class GaussianRow(Reply):
+    given: dict[str, str]
+    means: dict[str, float]
+    covariances: list[list[float]] | None
+    """In the order of `columns`. K-means has none."""
+    expected_count: float
+    standard_errors: dict[str, float] | None = None
+    """Of the means, as are `intervals`."""
+    intervals: dict[str, tuple[float, float]] | None = None
+    covariance_errors: list[list[float]] | None = None
+
+
+class GaussianTable(Reply):
+    variable: str
+    columns: list[str]
+    parents: list[str]
+    rows: list[GaussianRow]
+
+
 class Cpts(Reply):
     cpts: list[Cpt]
+    gaussians: list[GaussianTable] | None = None

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from core.errors import model_fault, quote
-from core.spec import CategoricalVariable
+from core.spec import CategoricalVariable, Variable
 
 _INHERITED = ("cpt", "fixed", "keep_zeros", "confidence")
 
 
-def table_owners(variables: Sequence[CategoricalVariable], number: dict[str, int]) -> list[int]:
+def table_owners(variables: Sequence[Variable], number: dict[str, int]) -> list[int]:
     """For each variable, the one at the end of its `same_as` chain."""
     owners = [v if variable.same_as is None else -1 for v, variable in enumerate(variables)]
     for v in range(len(variables)):
@@ -28,8 +28,10 @@ def table_owners(variables: Sequence[CategoricalVariable], number: dict[str, int
     return owners
 
 
-def _check_sharer(v: int, sharer: CategoricalVariable, owner: CategoricalVariable) -> None:
+def _check_sharer(v: int, sharer: Variable, owner: Variable) -> None:
     shares = f"{quote(sharer.name)} shares the table of {quote(owner.name)}"
+    if not isinstance(owner, CategoricalVariable):
+        raise model_fault(v, "same_as", f"{shares}, which is Gaussian and has none.")
     if len(sharer.parents) != len(owner.parents):
         raise model_fault(v, "parents", f"{shares}, so it needs {len(owner.parents)} parents as that has.")
     for field in _INHERITED:

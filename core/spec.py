@@ -1,22 +1,25 @@
 """What a caller sends: the model, the data and the options of a fit."""
 
 import json
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     JsonValue,
     SkipValidation,
+    Tag,
     model_validator,
 )
 
 from core.data.labels import Cell, cell_text
 
 MAX_TEXT = 1000
+MAX_NUMBER = 1e100  # its square, summed, must stay finite
 MAX_META_BYTES = 16_384
 
 
@@ -78,10 +81,95 @@ class CategoricalVariable(Spec):
     """Any small JSON object. Results keep it."""
 
 
+Covariance = Literal["full", "diagonal", "spherical"]
+Columns = Annotated[Items[Name], Field(min_length=1)]
+Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+
+
+class GaussianVariable(Spec):
+    """A vector of numeric columns, with categorical parents and no children."""
+
+    kind: Literal["gaussian"]
+    name: Name
+    parents: Items[Name] = []
+    columns: Omissible[Columns] = None
+    """Default: its own name."""
+    covariance: Covariance = "full"
+    tied: bool = False
+    """One covariance for all parent configurations."""
+    means: Omissible[Items[Items[Number]]] = None
+    """A vector per parent configuration, last parent changing fastest."""
+    covariances: Omissible[Items[Items[Items[float]]]] = None
+    """A square matrix per parent configuration, whatever the type of covariance."""
+    fixed: Omissible[bool] = None
+    """True holds whichever of `means` and `covariances` are given."""
+    meta: Omissible[Meta] = None
+
+    # What only a categorical variable can say, so that code on the graph need not ask which it has.
+    hidden: ClassVar[bool] = False
+    states: ClassVar[None] = None
+    cardinality: ClassVar[None] = None
+    same_as: ClassVar[None] = None
+
+    @property
+    def column_names(self) -> list[str]:
+        return self.columns or [self.name]
+
+
+def _tagged_by(field: str, *tags: str) -> Discriminator:
+    """The first tag is the default."""
+
+    def tag(value: object) -> str:
+        return str(value.get(field, tags[0]) if isinstance(value, dict) else getattr(value, field, tags[0]))
+
+    message = f"{field} must be one of {', '.join(tags)}"
+    return Discriminator(tag, custom_error_type="unknown_tag", custom_error_message=message)
+
+
+Variable = Annotated[
+    Annotated[CategoricalVariable, Tag("categorical")] | Annotated[GaussianVariable, Tag("gaussian")],
+    _tagged_by("kind", "categorical", "gaussian"),
+]
+
+
 class NetworkModel(Spec):
     type: Literal["network"] = "network"
-    variables: Annotated[Items[CategoricalVariable], Field(min_length=1)]
+    variables: Annotated[Items[Variable], Field(min_length=1)]
     meta: Omissible[Meta] = None
+
+
+class MixtureModel(Spec):
+    """Short for a network: a hidden `component`, a child per categorical column, and a Gaussian child `continuous`."""
+
+    type: Literal["mixture"]
+    components: Size | Sizes
+    """Of a list, the lowest BIC is kept."""
+    categorical: Items[Name] = []
+    continuous: Items[Name] = []
+    covariance: Covariance = "full"
+    tied: bool = False
+    meta: Omissible[Meta] = None
+
+
+class KMeansModel(Spec):
+    type: Literal["kmeans"]
+    clusters: Size
+    columns: Columns
+    centers: Omissible[Items[Items[Number]]] = None
+    """A row per cluster: the start, and the result."""
+    meta: Omissible[Meta] = None
+
+
+AnyModel = Annotated[
+    Annotated[NetworkModel, Tag("network")]
+    | Annotated[MixtureModel, Tag("mixture")]
+    | Annotated[KMeansModel, Tag("kmeans")],
+    _tagged_by("type", "network", "mixture", "kmeans"),
+]
+FittedModel = Annotated[
+    Annotated[NetworkModel, Tag("network")] | Annotated[KMeansModel, Tag("kmeans")],
+    _tagged_by("type", "network", "kmeans"),
+]
 
 
 class DataOptions(Spec):
@@ -151,7 +239,7 @@ class Options(Spec):
 class FitSpec(Spec):
     """A request without its cells: with a `Table`, all that a fit needs."""
 
-    model: NetworkModel
+    model: AnyModel
     data: DataOptions = DataOptions()
     options: Options = Options()
 
@@ -159,7 +247,7 @@ class FitSpec(Spec):
 class FitRequest(Spec):
     name: Text | None = None
     """A label for people; it need not be unique."""
-    model: NetworkModel
+    model: AnyModel
     data: Data
     options: Options = Options()
 

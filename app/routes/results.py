@@ -13,7 +13,7 @@ from app.offload import SMALL_BYTES, offload
 from app.problems import documented
 from app.service import CurrentService
 from core.result import Cpts, FitResult
-from core.spec import NetworkModel
+from core.spec import FittedModel
 from store import results
 from store.results import StoredResult
 
@@ -45,7 +45,7 @@ async def get_cpts(fit_id: str, stored: Stored) -> Response:
     return await _download(cpts_json, stored, f"cpts-{fit_id}.json")
 
 
-@router.get("/fits/{fit_id}/model", response_model=NetworkModel)
+@router.get("/fits/{fit_id}/model", response_model=FittedModel)
 async def get_model(
     fit_id: str, stored: Stored, format: Literal["json"] = "json", accumulate: Accumulate = False
 ) -> Response:

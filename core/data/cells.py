@@ -9,10 +9,9 @@ from core.arrays import Flags, Floats, Ints
 from core.data.labels import DEFAULT_MISSING, Matcher, in_natural_order, loose, tidy
 from core.data.table import AnyColumn, Column
 from core.errors import MAX_FAULTS, CliquefitError, Code, Fault, quote, quote_all, refusal
-from core.spec import MAX_TEXT
+from core.spec import MAX_NUMBER, MAX_TEXT
 
 MAX_WEIGHT = 1e15
-MAX_NUMBER = 1e100  # its square, summed, must stay finite
 _NO_NUMBER = f"is not a number within ±{MAX_NUMBER:g}. Correct it, or list it in data.missing"
 
 
@@ -75,7 +74,7 @@ class CellReader:
             values = np.array([_number(text) for text in column.labels], np.float64)
             if len(bad := np.flatnonzero(~missing & ~(np.abs(values) <= MAX_NUMBER))):
                 raise _bad_cells("invalid_data", column, bad.tolist(), _NO_NUMBER)
-            return np.where(missing, np.nan, values)[column.codes]
+            return np.where(missing, np.nan, values).take(column.codes)
         values = column.values
         for marker in self._markers:
             if not math.isnan(code := _number(marker)) and (marked := values == code).any():

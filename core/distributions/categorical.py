@@ -29,32 +29,39 @@ class Slope(NamedTuple):
 
 
 class Tables:
+    """The tables come first in a vector. What follows them in a result is left for `Parameters` to write."""
+
     def __init__(self, network: Network, known: Knowledge) -> None:
-        self.known, self._starts = known, network.row_starts
-        self._widths = np.diff(self._starts)
+        self.known, self.table_rows, self._all_starts = known, network.table_rows, network.row_starts
+        self._starts, self._widths = network.row_starts[: self.table_rows + 1], np.diff(network.row_starts)
+        self.cells = slice(int(self._starts[-1]))
         self._with_prior = np.flatnonzero(known.pseudocounts)
-        self._is_plain = known.free.all() and not len(self._with_prior)
+        self._is_plain = known.free[self.cells].all() and not len(self._with_prior)
         self._in_free_row = self.spread(self.row_sums(known.free) > 0)
 
     @property
     def free_parameters(self) -> int:
-        return int(np.maximum(self.row_sums(self.known.free) - 1, 0).sum())
+        return int(np.maximum(self.row_sums(self.known.free)[: self.table_rows] - 1, 0).sum())
 
     def row_sums(self, values: Floats | Flags) -> Floats:
-        return np.add.reduceat(values, self._starts[:-1], dtype=np.float64)
+        return np.add.reduceat(values, self._all_starts[:-1], dtype=np.float64)
 
     def spread(self, by_row: NDArray[Element]) -> NDArray[Element]:
         return np.repeat(by_row, self._widths)
 
     def admissible(self, values: Floats) -> Floats:
         """Tables in proportion to `values`, but for what is fixed."""
-        return self.maximise((values * self.known.free)[None]).ravel()
+        return _normalise_rows((values * self.known.free)[None], self._starts, self.known.given).ravel()
 
     def with_prior(self, counts: Floats) -> Floats:
         """The counts that the M-step goes by, for vector × parameter."""
-        return counts if self._is_plain else (counts + self.known.pseudocounts) * self.known.free
+        if self._is_plain:
+            return counts
+        counts = counts + self.known.pseudocounts
+        counts[..., self.cells] *= self.known.free[self.cells]
+        return counts
 
-    def maximise(self, counts: Floats) -> Floats:
+    def maximise(self, thetas: Floats, counts: Floats) -> Floats:
         """The M-step, for vector × parameter. A row without counts takes its given values."""
         return _normalise_rows(counts, self._starts, self.known.given)
 
@@ -66,13 +73,15 @@ class Tables:
         return np.asarray(terms.sum(axis=1))
 
     def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
-        seen = (counts > 0) & (old > 0)
+        seen = np.flatnonzero(((counts > 0) & (old > 0))[self.cells])
         return float((counts[seen] * np.log(new[seen] / old[seen])).sum())
 
     def with_given(self, theta: Floats, lift: bool) -> Floats:
         """`theta` with the caller's starting tables in place of its own."""
         theta = np.where(self.known.is_given, self.known.given, theta)
-        if lift and (zeros := (theta == 0) & self.known.free).any():
+        zeros = (theta == 0) & self.known.free
+        zeros[self.cells.stop :] = False
+        if lift and zeros.any():
             lifted = self.admissible(np.where(zeros, _LIFT / self.spread(self._widths), theta))
             theta = np.where(self.spread(self.row_sums(zeros) > 0), lifted, theta)
         return theta
@@ -91,6 +100,7 @@ class Tables:
     def revived(self, theta: Floats, update: Floats) -> Floats | None:
         """Raises probabilities that EM would grow, but from so low that its gains are too small to see."""
         stirring = (theta < _DORMANT) & (update > _STIRRING * theta)
+        stirring[self.cells.stop :] = False
         return self.admissible(np.where(stirring, _REVIVED, update)) if stirring.any() else None
 
 

@@ -14,11 +14,11 @@ from core.fitting.em import Climb
 from core.fitting.hidden import Hidden
 from core.fitting.model import Model
 from core.fitting.relabel import align
-from core.inference.expectation import Weighting
+from core.inference.passes import Weighting
 
 _AT_ONCE = 16
 _STREAM = 1  # apart from the restarts' random numbers
-_WARMTH = 0.99  # a start right on an edge would keep every refit there
+_CHILL = 0.01  # a start right on an edge would keep every refit there
 
 
 @dataclass
@@ -33,29 +33,30 @@ class Bootstrap:
         weighting_bytes = 8 * model.sample.rows * (1 + len(model.network.names) // 2)
         at_once = max(1, min(_AT_ONCE, model.memory_bytes // 8 // (model.bytes_per_climb + weighting_bytes)))
         while len(self.running) < at_once and self.started < model.options.bootstrap:
-            even = model.tables.admissible(np.ones(len(self.estimate)))
-            self.running.append(Climb(self.started, model.tables.admissible(even + _WARMTH * (self.estimate - even))))
+            start, tables = self.estimate.copy(), model.parameters.cells
+            start[tables] += _CHILL * (model.parameters.even() - start)[tables]
+            self.running.append(Climb(self.started, model.parameters.admissible(start)))
             self.started += 1
         for climb in self.running:
             if climb.restart not in weightings:
-                weightings[climb.restart] = model.expector.weighting(_resample(model, climb.restart))
+                weightings[climb.restart] = model.passes.weighting(_resample(model, climb.restart))
 
         steps = model.step([c.trial for c in self.running], [weightings[c.restart] for c in self.running])
         for climb, step in zip(self.running, steps, strict=True):
             climb.take(step, model)
             if climb.stop_reason:
                 theta = align(
-                    hidden, climb.theta, self.estimate, np.ones(len(self.estimate), np.bool_), model.tables.known
+                    hidden, climb.theta, self.estimate, np.ones(len(self.estimate), np.bool_), model.parameters.known
                 )
                 self.deviations.append((theta - self.estimate).astype(np.float32))
                 del weightings[climb.restart]
         self.running = [climb for climb in self.running if not climb.stop_reason]
 
     def spread(self) -> tuple[Floats, Floats]:
-        """Each parameter's standard error, and its 95% percentile interval as parameter × 2."""
+        """Each parameter's standard error, and its 95% percentile interval as 2 × parameter."""
         deviations = np.array(self.deviations)
-        bounds = np.quantile(deviations, [0.025, 0.975], axis=0, method="median_unbiased").T
-        return deviations.std(axis=0, ddof=1, dtype=np.float64), self.estimate[:, None] + bounds
+        bounds = np.quantile(deviations, [0.025, 0.975], axis=0, method="median_unbiased")
+        return deviations.std(axis=0, ddof=1, dtype=np.float64), self.estimate + bounds
 
 
 def _resample(model: Model, number: int) -> Floats:

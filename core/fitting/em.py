@@ -1,4 +1,4 @@
-"""One restart's climb, a pass over the data at a time. Only a plain EM step is accepted unseen."""
+"""One restart's climb, a pass over the data at a time. No step that lowers the objective is accepted."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -14,6 +14,7 @@ from core.result import StopReason
 _AIM = 1e-6  # what plain EM's automatic tolerance lets be left to gain, by its own estimate
 _AUTOMATIC = {"loglik": 1e-8, "parameters": 1e-8, "q": 1e-10}
 _ROUNDING = 4e-16
+_NOISE = 1e-10
 _PLAIN_STEPS = 3  # before the first leap
 _CALM_STEPS = 3  # one short leap says little
 _RETREAT = 0.3
@@ -30,6 +31,7 @@ class Climb:
     trial_kind: Literal["update", "leap", "hop", "revival"] = "update"
     theta: Floats = field(default_factory=_nothing)  # the last accepted, to which the scores belong
     update: Floats = field(default_factory=_nothing)
+    counts: Floats = field(default_factory=_nothing)
     loglik: float = -math.inf
     objective: float = -math.inf
     iterations: int = -1
@@ -38,6 +40,7 @@ class Climb:
     gain: float = math.inf
     gain_in_q: float = math.inf  # from `theta` to `update`
     calm_steps: int = 0
+    flaws: int = 0  # as last judged: collapsed components and the like
     accelerator: Accelerator | None = None
 
     def take(self, step: Step, model: Model) -> bool:
@@ -48,11 +51,16 @@ class Climb:
             self._retreat()
             return False
 
+        if step.objective < self.objective - _NOISE * (1 + 1e-4 * abs(self.objective)) and model.options.tolerance != 0:
+            self.stop_reason = "converged"  # EM cannot fall, so all that is left is rounding
+            return False
+
         converged = self.iterations >= 0 and self._has_converged(step, model)
         self.gain, self.iterations = step.objective - self.objective, self.iterations + 1
         self.theta, self.update, self.loglik, self.objective = self.trial, step.update, step.loglik, step.objective
+        self.counts = step.counts
         if model.options.stop_on == "q":
-            self.gain_in_q = model.tables.gain_in_q(step.counts, self.theta, self.update)
+            self.gain_in_q = model.parameters.gain_in_q(step.counts, self.theta, self.update)
         if self.iterations >= model.options.max_iterations:
             self.stop_reason = "converged" if converged else "max_iterations"
         elif converged:
@@ -63,7 +71,7 @@ class Climb:
 
     def record(self) -> "Climb":
         """Its scores, without the memory."""
-        return replace(self, trial=_nothing(), theta=_nothing(), update=_nothing(), accelerator=None)
+        return replace(self, trial=_nothing(), theta=_nothing(), update=_nothing(), counts=_nothing(), accelerator=None)
 
     def _choose_trial(self, step: Step, model: Model) -> None:
         self.trial, self.trial_kind = self.update, "update"
@@ -75,7 +83,7 @@ class Climb:
         position = self.accelerator.guess(step.slope)
         if self.iterations >= _PLAIN_STEPS:
             self.trial, self.trial_kind = (
-                model.tables.leap(position, step.slope.metric, self.theta, self.update),
+                model.parameters.leap(position, step.slope.metric, self.theta, self.update),
                 "leap",
             )
 
@@ -91,7 +99,7 @@ class Climb:
 
     def _finish(self, model: Model) -> None:
         thorough = self.accelerator and model.options.tolerance is None
-        if thorough and (revived := model.tables.revived(self.theta, self.update)) is not None:
+        if thorough and (revived := model.parameters.revived(self.theta, self.update)) is not None:
             self.trial, self.trial_kind, self.calm_steps = revived, "revival", 0
         else:
             self.stop_reason = "converged"
@@ -102,7 +110,8 @@ class Climb:
             return False
         gain, noise = step.objective - self.objective, _ROUNDING * abs(step.objective)
         if rule == "loglik":
-            calm = gain < (tolerance or max(_AUTOMATIC[rule], noise))
+            # Hard EM ends at a fixed point, and an inertia's gains have units.
+            calm = gain < tolerance if tolerance else gain <= (noise if model.is_hard else max(_AUTOMATIC[rule], noise))
         else:
             change = float(np.abs(self.trial - self.theta).max()) if rule == "parameters" else self.gain_in_q
             calm = change < (tolerance or _AUTOMATIC[rule])

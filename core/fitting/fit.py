@@ -12,12 +12,13 @@ from typing import NamedTuple, Self
 from core.fitting.bootstrap import Bootstrap
 from core.fitting.checkpoint import restore, save
 from core.fitting.em import Climb
+from core.fitting.estimate import Estimate, chosen_candidate, conclude
 from core.fitting.hidden import Hidden, hidden_in
 from core.fitting.model import Model
-from core.fitting.report import EarlyEnd, Estimate, chosen_candidate, conclude, report
+from core.fitting.report import EarlyEnd, report
 from core.fitting.search import Search
 from core.fitting.starts import Starts
-from core.inference.expectation import Weighting
+from core.inference.passes import Weighting
 from core.problem import Problem
 from core.result import Fitted, Progress, TraceItem
 from core.team import Team
@@ -101,7 +102,7 @@ class Fit:
                 raise model.unscorable(climb.trial)
             if climb.take(step, model):
                 self._record(climb)
-        search.settle(model)
+        search.settle(model, hidden)
         if state.iterations >= self._problem.limits.trace_iterations:
             self.end_early("time_limit")
 
@@ -111,7 +112,8 @@ class Fit:
             return
         state.ended = reason
         if state.searches and not state.searches[-1].done:
-            state.searches[-1].end_early(reason)
+            _, model, hidden, _ = self._plan()
+            state.searches[-1].end_early(reason, model, hidden)
 
     def take_trace(self) -> list[TraceItem]:
         """The iterations since the last call."""
@@ -128,7 +130,9 @@ class Fit:
             restarts_done=sum(len(search.finished) for search in state.searches),
             restarts_planned=sum(search.planned for search in state.searches) + waiting * (options.restarts or 1),
             iterations=state.iterations,
-            best_loglik=max((climb.loglik for climb in self._climbs() if climb.e_steps), default=None),
+            best_loglik=max(
+                (climb.loglik for climb in self._climbs() if climb.e_steps and not climb.flaws), default=None
+            ),
             refits_done=len(state.bootstrap.deviations) if state.bootstrap else 0,
         )
 
@@ -157,7 +161,7 @@ class Fit:
         return self._planned
 
     def _climbs(self) -> list[Climb]:
-        return [climb for search in self._state.searches for climb in search.finished + search.running]
+        return [climb for search in self._state.searches for climb in search.finished + search.running + search.benched]
 
     def _record(self, climb: Climb) -> None:
         _, loglik, objective = self._trace.setdefault(climb.restart, (climb.iterations, [], []))

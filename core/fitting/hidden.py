@@ -7,6 +7,7 @@ import numpy as np
 
 from core.arrays import Floats, Ints
 from core.data.encoding import Sample
+from core.gaussian_rows import GaussianRows
 from core.knowledge import Knowledge
 from core.network import Network
 
@@ -45,6 +46,25 @@ class Hidden:
         return [*self.own_axes, *self.uses]
 
     @cached_property
+    def gaussian_cells(self) -> list[tuple[GaussianRows, Ints]]:
+        """For each Gaussian child, its parameters as state × other parents' configuration × cell."""
+        layouts = {layout.variable: layout for layout in self.network.gaussians}
+        return [
+            (layouts[v], self.network.cells_along(v, axis).reshape(self.size, -1, self.network.widths[v]))
+            for v, axis in self.uses
+            if v in layouts
+        ]
+
+    @cached_property
+    def table_uses(self) -> dict[tuple[int, int], list[int]]:
+        return {use: children for use, children in self.uses.items() if self.network.states[use[0]]}
+
+    @cached_property
+    def table_cells(self) -> Ints:
+        """As `child_cells`, of its categorical children alone."""
+        return self._cells(list(self.table_uses))
+
+    @cached_property
     def own_cells(self) -> Ints:
         """State × the parameters that give its probability."""
         return self._cells(self.own_axes)
@@ -72,7 +92,8 @@ class Hidden:
         return None
 
     def is_given(self, known: Knowledge) -> bool:
-        return bool(known.is_given[self.own_cells].all() and known.is_given[self.child_cells].all())
+        """Whether the caller gave its table, and all its children's tables or means."""
+        return all(known.is_given[self.network.cells(owner)][:2].any() for owner, _ in self.axes)
 
 
 def hidden_in(network: Network, sample: Sample) -> list[Hidden]:

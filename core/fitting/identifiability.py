@@ -24,13 +24,15 @@ _RANK_THRESHOLD = 1e-9
 def undetermined_parameters(model: Model, thorough: bool) -> int:
     """How many directions no data can determine. For large models, or unless `thorough`, a lower bound by counting."""
     network, sample = model.network, model.sample
+    if network.gaussians:  # numbers carry more than any count of outcomes
+        return 0
     suspects = _never_seen_whole(model)
     parameters = sum(
-        int(np.maximum(network.table(v, model.tables.known.free).sum(axis=1) - 1, 0).sum()) for v in suspects
+        int(np.maximum(network.table(v, model.parameters.known.free).sum(axis=1) - 1, 0).sum()) for v in suspects
     )
     if not parameters:
         return 0
-    work_per_row = model.expector.plan.work / sample.rows
+    work_per_row = model.passes.work / sample.rows
     if thorough and parameters <= _MOST_PARAMETERS and 40 * parameters * work_per_row < _MOST_WORK:
         try:
             # A second look with more rows clears what was only a rare combination of parents.
@@ -38,7 +40,7 @@ def undetermined_parameters(model: Model, thorough: bool) -> int:
         except CliquefitError:  # too complex: memory is short
             pass
     outcomes = math.prod(len(network.states[v]) for v, column in sample.columns.items() if column.max() >= 0)
-    return max(0, model.tables.free_parameters - (outcomes - 1))
+    return max(0, model.parameters.free_parameters - (outcomes - 1))
 
 
 def _never_seen_whole(model: Model) -> list[int]:
@@ -56,7 +58,7 @@ def _never_seen_whole(model: Model) -> list[int]:
 
 
 def _lacking_rank(model: Model, suspects: list[int], parameters: int, rows_each: int) -> int:
-    network, tables, random = model.network, model.tables, np.random.default_rng(0)
+    network, tables, random = model.network, model.parameters, np.random.default_rng(0)
     theta = tables.admissible(random.gamma(2.0, size=len(tables.known.given)))
     users = [v for v, owner in enumerate(network.owners) if owner in set(suspects)]
     sample = _synthetic(model, theta, users, rows_each * parameters + 100, random)

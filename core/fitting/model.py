@@ -6,13 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats
-from core.distributions.categorical import Slope, Tables
+from core.distributions.categorical import Slope
+from core.distributions.parameters import Parameters
 from core.errors import CliquefitError, refusal
 from core.fitting.acceleration import history_length
-from core.inference.expectation import Expector, Weighting
+from core.inference.direct import MixturePasses, NearestPasses, is_plain_mixture
+from core.inference.expectation import Expector
+from core.inference.gaussian_factor import gaussian_factors
+from core.inference.passes import Passes, Weighting
 from core.inference.plan import Plan
+from core.inference.probes import posteriors
 from core.problem import Problem
 from core.team import Team
+
+_SAME_OBJECTIVE, _SAME_INERTIA = 1e-3, 1e-5
 
 
 class Step(NamedTuple):
@@ -30,37 +37,57 @@ class Model:
         self.network, known = problem.candidates[candidate]
         self.sample, self.options, self.team = problem.sample, problem.options, team
         self.memory_bytes = problem.limits.fit_memory_bytes
-        self.tables = Tables(self.network, known)
-        self.is_hard = self.options.assignment == "hard"
+        self.parameters = Parameters(self.network, known)
+        self.is_hard = self.network.is_kmeans or self.options.assignment == "hard"
         self.leaps = self.options.accelerate and not self.is_hard
-        plan = Plan(self.network, self.sample, self.memory_bytes, team, with_terms=self.options.bootstrap > 0)
-        self.expector = Expector(plan)
+        self.can_collapse = bool(self.network.gaussians) and not self.network.is_kmeans
+        self.passes = self._passes()
+
+    def _passes(self) -> Passes:
+        means = self.network, self.sample, self.memory_bytes, self.team
+        if self.network.is_kmeans:
+            return NearestPasses(*means)
+        if is_plain_mixture(self.network) and not self.is_hard:
+            return MixturePasses(*means)
+        factors = gaussian_factors(self.network, self.sample)
+        return Expector(Plan(*means, factors, with_terms=self.options.bootstrap > 0))
+
+    def resolution(self, objective: float) -> float:
+        """Objectives closer than this are one optimum's. An inertia has units, so there it is relative."""
+        return _SAME_INERTIA * abs(objective) if self.network.is_kmeans else _SAME_OBJECTIVE
 
     @property
     def bytes_per_climb(self) -> int:
-        parameters = len(self.tables.known.given)
+        parameters = len(self.parameters.known.given)
         return 8 * parameters * (10 + history_length(parameters))
 
     def step(self, all_thetas: Sequence[Floats], weightings: Sequence[Weighting] = ()) -> list[Step]:
         def of_group(group: slice) -> list[Step]:
             thetas, own = np.array(all_thetas[group]), weightings[group]
             # Barren families' counts only echo the current tables: they slow EM and move no fixed point.
-            score, counts = self.expector.expect(thetas, barren=not self.leaps, hard=self.is_hard, weightings=own)
-            loglik = self.expector.expect(thetas, weightings=own).loglik if self.is_hard else score
-            counts = self.tables.with_prior(counts)
-            updates = self.tables.maximise(counts)
-            slopes = map(Slope, *self.tables.slopes(thetas, counts, updates)) if self.leaps else [None] * len(thetas)
-            objectives = score + self.tables.log_prior(thetas)
+            score, counts = self.passes.expect(thetas, barren=not self.leaps, hard=self.is_hard, weightings=own)
+            loglik = (
+                self.passes.expect(thetas, weightings=own).loglik
+                if self.is_hard and not self.network.is_kmeans
+                else score
+            )
+            counts = self.parameters.with_prior(counts)
+            updates = self.parameters.maximise(thetas, counts)
+            slopes = (
+                map(Slope, *self.parameters.slopes(thetas, counts, updates)) if self.leaps else [None] * len(thetas)
+            )
+            objectives = score + self.parameters.log_prior(thetas)
             return list(map(Step, loglik.tolist(), objectives.tolist(), counts, updates, slopes))
 
-        return [step for steps in self.expector.in_groups(of_group, len(all_thetas)) for step in steps]
+        return [step for steps in self.passes.in_groups(of_group, len(all_thetas)) for step in steps]
 
     def counts(self, theta: Floats, barren: bool = True) -> Floats:
-        return np.asarray(self.expector.expect(theta[None], barren=barren, hard=self.is_hard).counts[0])
+        return np.asarray(self.passes.expect(theta[None], barren=barren, hard=self.is_hard).counts[0])
 
     def unscorable(self, theta: Floats) -> CliquefitError:
         """Why the objective of a start is minus infinity."""
-        logliks = np.concatenate([part.loglik for part in self.expector.by_row(theta)])
+        parts = posteriors(self.network, self.sample, theta, [], self.memory_bytes, self.team)
+        logliks = np.concatenate([part.loglik for part in parts])
         if not (rows := self.sample.row_numbers[np.isinf(logliks)].tolist()):
             detail = (
                 "A given zero is impossible under the prior, so it cannot be scored. Keep zeros, or drop the prior."

@@ -11,6 +11,7 @@ from core.fitting.hidden import Hidden
 from core.fitting.identifiability import undetermined_parameters
 from core.fitting.model import Model
 from core.fitting.search import Search
+from core.fitting.soundness import collapses, empty_states
 from core.network import Network
 from core.result import Notice
 
@@ -44,22 +45,28 @@ def best_at_edge(name: str, size: int) -> Notice:
 
 
 def of_model(
-    model: Model, hidden: Sequence[Hidden], theta: Floats, arbitrary: Sequence[Hidden], unreached: Flags, thorough: bool
+    model: Model,
+    hidden: Sequence[Hidden],
+    theta: Floats,
+    counts: Floats,
+    arbitrary: Sequence[Hidden],
+    unreached: Flags,
+    thorough: bool,
 ) -> Iterator[Notice]:
     network = model.network
     yield from _summarised(_arbitrary_labels(one) for one in arbitrary if network.declared[one.members[0]])
     yield from _summarised(_identical(one, pair) for one in hidden if one.uses and (pair := one.alike(theta)))
     if lacking := undetermined_parameters(model, thorough):
         message = (
-            f"However many rows there were, they would leave {lacking:,} of the {model.tables.free_parameters:,} free "
+            f"However many rows there were, they leave {lacking:,} of the {model.parameters.free_parameters:,} free "
             f"parameters undetermined: other tables fit exactly as well. Use fewer hidden states, observe more "
             f"variables together, or fix or share some tables."
         )
         yield Notice(code="not_identified", message=message, variable=hidden[0].name if len(hidden) == 1 else None)
-    rows = np.flatnonzero(unreached[network.row_starts[:-1]])
-    owners, counts = np.unique(np.searchsorted(network.first_row, rows, side="right") - 1, return_counts=True)
-    firsts = rows[np.cumsum(counts) - counts]
-    yield from _summarised(map(_no_data, itertools.repeat(network), owners.tolist(), firsts.tolist(), counts.tolist()))
+    yield from _summarised(_collapses(model, hidden, theta, counts))
+    by_row = unreached[network.row_starts[:-1]]
+    lacking_rows = ((v, by_row[rows]) for v, rows in enumerate(network.row_ranges))
+    yield from _summarised(_no_data(network, v, rows) for v, rows in lacking_rows if rows.any())
 
 
 def _summarised(notices: Iterator[Notice]) -> Iterator[Notice]:
@@ -86,13 +93,40 @@ def _identical(one: Hidden, pair: tuple[int, int]) -> Notice:
     return Notice(code="identical_states", message=message, variable=one.name)
 
 
-def _no_data(network: Network, v: int, first_row: int, count: int) -> Notice:
-    name, parents = network.names[v], network.parents[v]
-    where = "its table"
-    if parents:
-        states = np.unravel_index(first_row - network.rows(v).start, [len(network.states[p]) for p in parents])
-        given = [f"{network.names[p]} = {network.states[p][state]}" for p, state in zip(parents, states, strict=True)]
-        where = f"{count:,} of the rows of its table, the first for {quote_all(given)}"
-    kept = "the given values" if network.variables[v].cpt else "uniform values"
-    message = f"For {quote(name)}, no data reach {where}; {kept} stand there. Add such cases, or a prior."
-    return Notice(code="no_data_for_row", message=message, variable=name)
+def _collapses(model: Model, hidden: Sequence[Hidden], theta: Floats, counts: Floats) -> Iterator[Notice]:
+    network = model.network
+    for v, collapse in collapses(model, theta, counts).items():
+        name = network.names[v]
+        if collapse.in_data:
+            message = (
+                f"The columns of {quote(name)} are constant or collinear, so a variance rests on its floor and the "
+                f"likelihood is inflated. Leave out the columns that add nothing."
+            )
+            yield Notice(code="collapsed_component", message=message, variable=name)
+        if collapse.configurations.any():
+            message = (
+                f"For {quote(name)}, {_some_rows(network, v, collapse.configurations)} collapsed onto a few or equal "
+                f"points, which inflates the likelihood. Use fewer components or a tied covariance, or remove outliers."
+            )
+            yield Notice(code="collapsed_component", message=message, variable=name)
+    for one in hidden:
+        if one.gaussian_cells and (empty := empty_states(one, counts)):
+            states = quote_all([network.states[one.members[0]][state] for state in empty])
+            message = f"No rows belong to the states {states} of {quote(one.name)}. Use fewer, or another start."
+            yield Notice(code="collapsed_component", message=message, variable=one.name)
+
+
+def _no_data(network: Network, v: int, rows: Flags) -> Notice:
+    message = (
+        f"For {quote(network.names[v])}, no data reach {_some_rows(network, v, rows)}. Given values stand there, or "
+        f"else {'uniform ones' if network.states[v] else 'the centre and spread of all the data'}. Add such cases."
+    )
+    return Notice(code="no_data_for_row", message=message, variable=network.names[v])
+
+
+def _some_rows(network: Network, v: int, rows: Flags) -> str:
+    if not (parents := network.parents[v]):
+        return "its one distribution"
+    states = np.unravel_index(rows.argmax(), [len(network.states[parent]) for parent in parents])
+    given = [f"{network.names[p]} = {network.states[p][state]}" for p, state in zip(parents, states, strict=True)]
+    return f"{rows.sum():,} of its {len(rows):,} distributions (the first given {quote_all(given)})"

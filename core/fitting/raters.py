@@ -14,7 +14,7 @@ def rating_cells(hidden: Hidden) -> Ints | None:
     network = hidden.network
     labels = {label: state for state, label in enumerate(network.states[hidden.members[0]])}
     parts, covered = [], set()
-    for (owner, axis), children in hidden.uses.items():
+    for (owner, axis), children in hidden.table_uses.items():
         own = network.states[owner]
         is_observed = not all(network.variables[child].hidden for child in children)
         if is_observed and set(own) <= labels.keys() and (len(own) == len(labels) or not network.declared[owner]):

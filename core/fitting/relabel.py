@@ -19,7 +19,7 @@ class Relabelled(NamedTuple):
 
 
 def relabel(model: Model, hidden: Sequence[Hidden], theta: Floats) -> Relabelled:
-    known, options = model.tables.known, model.options
+    known, options = model.parameters.known, model.options
     if not options.max_iterations:
         return Relabelled(theta, [])
     is_textbook = options.restarts == 1 and not options.accelerate
@@ -50,7 +50,7 @@ def align(hidden: Sequence[Hidden], theta: Floats, target: Floats, counted: Flag
             costs = np.zeros((one.size, one.size))
             for owner, axis in one.axes:
                 cells = one.network.cells_along(owner, axis)
-                if counted[cells[0, 0]]:
+                if (cells := cells[:, counted[cells[0]]]).size:
                     ours, theirs = theta[cells], target[cells]
                     others = [(owner, a) for a in range(len(one.network.parents[owner]) + 1) if a != axis]
                     if any(other in unsettled or other in one.axes for other in others):

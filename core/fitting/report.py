@@ -1,85 +1,20 @@
 """What finished searches tell the caller."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
-
-import numpy as np
 
 from core.arrays import Floats
 from core.fitting import notices
 from core.fitting.bootstrap import Bootstrap
 from core.fitting.em import Climb
-from core.fitting.hidden import Hidden
-from core.fitting.model import Model
-from core.fitting.relabel import relabel
+from core.fitting.estimate import Estimate, chosen_candidate
 from core.fitting.search import Search
-from core.inference.probes import posteriors
 from core.network import Network
 from core.problem import Problem
-from core.result import Candidate, FitResult, Fitted, Notice, RestartSummary, TableStatistics
-from core.spec import NetworkModel
+from core.result import Candidate, FitResult, Fitted, RestartSummary, TableStatistics
+from core.spec import AnyModel, CategoricalVariable, FittedModel, KMeansModel, NetworkModel
 
 EarlyEnd = Literal["stopped", "time_limit"]
-
-
-@dataclass
-class Estimate:
-    """One candidate's best model, with all that takes a pass over the data to know of it."""
-
-    theta: Floats
-    loglik: float
-    parameters: int
-    aic: float
-    bic: float
-    row_counts: Floats
-    relative_entropy: float | None
-    smallest_share: float
-    notices: list[Notice]
-
-
-def conclude(model: Model, hidden: Sequence[Hidden], search: Search, thorough: bool) -> Estimate:
-    """Unless `thorough`, it leaves out the one check that may take seconds."""
-    winner, tables = search.winner, model.tables
-    theta, arbitrary = relabel(model, hidden, winner.theta)
-    # Whatever a random start left in rows that the likelihood does not depend on is no estimate.
-    unreached = tables.unreached(model.counts(theta, barren=model.is_hard))
-    if not model.options.accelerate and winner.restart == search.first_restart:
-        # There a given row that has moved was reached, if by counts that have since dwindled to nothing.
-        moved = tables.row_sums(np.abs(theta - tables.with_given(theta, lift=True))) > 1e-9
-        unreached &= ~tables.spread(moved)
-    if not model.is_hard:
-        theta = np.where(unreached, tables.known.given, theta)
-    (loglik,), (counts,) = model.expector.expect(theta[None])
-    if not math.isclose(loglik, winner.loglik, rel_tol=1e-9, abs_tol=1e-9):
-        if not model.is_hard:
-            raise AssertionError("putting the states in order changed the likelihood")
-        theta, arbitrary = winner.theta, []
-    if model.is_hard:
-        counts = model.counts(theta)
-    found = [*notices.of_search(search), *notices.of_model(model, hidden, theta, arbitrary, unreached, thorough)]
-    parameters, weight = tables.free_parameters, float(model.sample.weights.sum())
-    entropy, share = _separation(model, theta)
-    aic, bic = (penalty * parameters - 2 * winner.loglik for penalty in (2, math.log(weight)))
-    return Estimate(theta, winner.loglik, parameters, aic, bic, tables.row_sums(counts), entropy, share, found)
-
-
-def _separation(model: Model, theta: Floats) -> tuple[float | None, float]:
-    """The relative entropy of the candidates' variable, and its smallest state's share of the rows."""
-    network, weights = model.network, model.sample.weights
-    if network.sized is None or (size := len(network.states[network.sized])) == 1:
-        return None, 1.0
-    entropy, shares = 0.0, np.zeros(size)
-    for part in posteriors(network, model.sample, theta, [[network.sized]], model.memory_bytes, model.team):
-        weighted = part.posteriors * weights[part.rows, None] / weights.sum()
-        entropy -= float((weighted * np.log(np.maximum(part.posteriors, 1e-300))).sum())
-        shares += weighted.sum(axis=0)
-    return min(1.0, max(0.0, 1 - entropy / math.log(size))), float(shares.min())
-
-
-def chosen_candidate(estimates: Sequence[Estimate]) -> int:
-    return min(range(len(estimates)), key=lambda n: (round(estimates[n].bic, 6), estimates[n].parameters))
 
 
 def report(
@@ -123,6 +58,7 @@ def report(
             model=_filled_in(problem.model, network, estimate.theta),
             loglik=estimate.loglik,
             objective=winner.objective,
+            inertia=abs(2 * estimate.loglik) if network.is_kmeans else None,
             parameters=estimate.parameters,
             aic=estimate.aic,
             bic=estimate.bic,
@@ -147,29 +83,50 @@ def _summary(climb: Climb, candidate: int | None) -> RestartSummary:
     )
 
 
-def _filled_in(model: NetworkModel, network: Network, theta: Floats) -> NetworkModel:
+def _filled_in(model: AnyModel, network: Network, theta: Floats) -> FittedModel:
+    updates: dict[int, dict[str, object]] = {}
+    for layout in network.gaussians:
+        for field, values in zip(("means", "covariances"), layout.in_own_units(theta), strict=True):
+            as_sent = (
+                getattr(layout.spec, field) if layout.spec.fixed else None
+            )  # without the rounding of a change of units
+            updates.setdefault(layout.variable, {"columns": layout.spec.column_names})[field] = (
+                as_sent or values.tolist()
+            )
+    if isinstance(model, KMeansModel):
+        return model.model_copy(update={"centers": updates[network.gaussians[0].variable]["means"]})
     variables = []
-    for v, variable in enumerate(model.variables):
-        update = {
+    for v, variable in enumerate(network.variables):
+        update = updates.get(v) or {
             "states": network.states[v],
             "cardinality": len(network.states[v]) if variable.cardinality else None,
             "cpt": network.table(v, theta).tolist(),
         }
         variables.append(variable.model_copy(update=update))
-    return model.model_copy(update={"variables": variables})
+    return NetworkModel.model_construct(variables=variables, meta=model.meta)
 
 
 def _statistics(
     network: Network, estimate: Estimate, confidence: float, bootstrap: Bootstrap | None
 ) -> dict[str, TableStatistics]:
-    spread = bootstrap.spread() if bootstrap and len(bootstrap.deviations) > 1 else None
-    statistics = {}
+    statistics = []
     for v, variable in enumerate(network.variables):
-        own = statistics[variable.name] = TableStatistics(expected_counts=estimate.row_counts[network.rows(v)].tolist())
-        if variable.cpt is not None and variable.confidence is None:
-            own.confidence = confidence
-        if spread:
-            errors, (low, high) = spread[0], (network.table(v, bound).clip(0, 1).tolist() for bound in spread[1].T)
+        takes_default = isinstance(variable, CategoricalVariable) and variable.cpt and variable.confidence is None
+        counts = estimate.row_counts[network.rows(v)].tolist()
+        statistics.append(TableStatistics(expected_counts=counts, confidence=confidence if takes_default else 0))
+    if bootstrap and len(bootstrap.deviations) > 1:
+        _add_spread(network, statistics, *bootstrap.spread())
+    return dict(zip(network.names, statistics, strict=True))
+
+
+def _add_spread(network: Network, statistics: list[TableStatistics], errors: Floats, bounds: Floats) -> None:
+    layouts = {layout.variable: layout for layout in network.gaussians}
+    for v, own in enumerate(statistics):
+        if layout := layouts.get(v):
+            own.standard_errors = (layout.means(errors) * layout.scale.spread).tolist()
+            own.covariance_errors = layout.in_own_units(errors)[1].tolist()
+            low, high = (layout.in_own_units(bound)[0].tolist() for bound in bounds)
+        else:
             own.standard_errors = network.table(v, errors).tolist()
-            own.intervals = [list(zip(*bounds, strict=True)) for bounds in zip(low, high, strict=True)]
-    return statistics
+            low, high = (network.table(v, bound).clip(0, 1).tolist() for bound in bounds)
+        own.intervals = [list(zip(*row, strict=True)) for row in zip(low, high, strict=True)]

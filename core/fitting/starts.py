@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from core.arrays import Floats, Ints
+from core.fitting.gaussian_starts import part_means, seed_means, state_means
 from core.fitting.hidden import Hidden
 from core.fitting.model import Model
 from core.fitting.raters import rating_cells
@@ -18,7 +19,7 @@ _SMOOTHING = 0.02
 
 
 class _Seeding(NamedTuple):
-    """For each column of a hidden variable's `child_cells`."""
+    """For each column of a hidden variable's `table_cells`."""
 
     use: Ints
     child_state: Ints
@@ -27,7 +28,7 @@ class _Seeding(NamedTuple):
 
 class Starts:
     def __init__(self, model: Model, hidden: Sequence[Hidden]) -> None:
-        self._model, self._tables = model, model.tables
+        self._model, self._parameters = model, model.parameters
         self._hidden = [one for one in hidden if one.uses]
 
     @property
@@ -36,8 +37,8 @@ class Starts:
 
     def one_suffices(self) -> bool:
         """Whether there is one optimum, or the caller's tables say which one is meant."""
-        known = self._tables.known
-        if not self._model.options.max_iterations or not self._tables.free_parameters:
+        known = self._parameters.known
+        if not self._model.options.max_iterations or not self._parameters.free_parameters:
             return True
         if self._hidden:
             return all(one.is_given(known) and not one.alike(known.given) for one in self._hidden)
@@ -45,21 +46,21 @@ class Starts:
         return not any(network.children[v] and column.min() < 0 for v, column in columns.items())
 
     def first(self, random: Generator) -> Floats:
-        theta = self._tables.known.given
-        if not self._tables.known.is_given.all():
+        theta = self._parameters.known.given
+        if not self._parameters.known.is_given.all():
             theta = self.fresh(random) if self._hidden else self._frequencies
             for one in self._hidden:
                 if (cells := rating_cells(one)) is not None:
                     theta = self._near_agreement(theta, one, cells.diagonal())
-        return self._tables.with_given(theta, lift=self._model.options.max_iterations > 0)
+        return self._parameters.with_given(theta, lift=self._model.options.max_iterations > 0)
 
     def fresh(self, random: Generator) -> Floats:
+        theta, tables = self._frequencies.copy(), self._parameters.cells
         if not self._hidden:
-            return self._tables.admissible(random.gamma(2.0, size=len(self._frequencies)))
-        theta = self._frequencies.copy()
+            theta[tables] = random.gamma(2.0, size=len(theta[tables]))
         for number in range(len(self._hidden)):
             self._seed(theta, number, slice(None), random)
-        return self._tables.admissible(theta)
+        return self._parameters.admissible(theta)
 
     def near(self, best: Floats, random: Generator) -> Floats:
         moves: list[Callable[[Floats, Generator], None]] = [self._blend]
@@ -70,36 +71,41 @@ class Starts:
         theta = best.copy()
         moves[random.integers(len(moves))](theta, random)
         # An optimum's zeros would hold the tables that moved where they were.
-        moved = self._tables.spread(self._tables.row_sums(np.abs(theta - best)) > 0)
-        return self._tables.admissible(theta + _SMOOTHING * self._frequencies * moved)
+        moved = self._parameters.spread(self._parameters.row_sums(np.abs(theta - best)) > 0)
+        return self._parameters.admissible(theta + _SMOOTHING * self._frequencies * moved)
 
     @cached_property
     def _frequencies(self) -> Floats:
         """The data's counts plus one, with what is unknown spread evenly."""
-        even = self._tables.admissible(np.ones(len(self._tables.known.given)))
-        counts = self._model.expector.expect(even[None], barren=False).counts[0]
-        one = min(1.0, float(self._model.sample.weights.mean()))
-        return self._tables.admissible(self._tables.with_prior(counts) + one)
+        parameters, even = self._parameters, self._parameters.even()[None]
+        counts = parameters.with_prior(self._model.passes.expect(even, barren=False).counts)
+        counts[:, parameters.cells] += min(1.0, self._model.sample.mean_weight)
+        return parameters.admissible(parameters.maximise(even, counts)[0])
 
     @cached_property
     def _seedings(self) -> list[_Seeding]:
         network, columns, seedings = self._model.network, self._model.sample.columns, []
         for one in self._hidden:
-            tables = [network.table(owner, self._frequencies) for owner, _ in one.uses]
-            use = np.repeat(np.arange(len(tables)), [table.size // one.size for table in tables])
-            states = np.concatenate([np.arange(table.size // one.size) % table.shape[1] for table in tables])
+            tables = [network.table(owner, self._frequencies) for owner, _ in one.table_uses]
+            use = np.repeat(np.arange(len(tables)), np.array([table.size // one.size for table in tables], np.int64))
+            states = np.concatenate(
+                [use[:0], *(np.arange(table.size // one.size) % table.shape[1] for table in tables)]
+            )
             seedings.append(
-                _Seeding(use, states, [[columns[c] for c in cs if c in columns] for cs in one.uses.values()])
+                _Seeding(use, states, [[columns[c] for c in cs if c in columns] for cs in one.table_uses.values()])
             )
         return seedings
 
     def _seed(self, theta: Floats, number: int, states: slice, random: Generator) -> None:
         """Make each of these states look like a random row: half that row, half the frequencies, and noise."""
         one, seeding = self._hidden[number], self._seedings[number]
-        cells, own = one.child_cells[states], one.own_cells[states]
-        rows, pick = self._model.sample.draw_rows(random, len(cells)), int(random.integers(2**31))
-        seen = np.array([data[pick % len(data)][rows] if data else rows * 0 - 1 for data in seeding.columns]).T
-        seen = seen[:, seeding.use]
+        cells, own, sample = one.table_cells[states], one.own_cells[states], self._model.sample
+        rows = (
+            seed_means(theta, one, states, sample, random) if one.gaussian_cells else sample.draw_rows(random, len(own))
+        )
+        pick = int(random.integers(2**31))
+        seen = np.array([data[pick % len(data)][rows] if data else rows * 0 - 1 for data in seeding.columns])
+        seen = seen.reshape(-1, len(rows)).T[:, seeding.use]
         shape = np.where(seen < 0, _NOISE_SHAPE / 4, _NOISE_SHAPE)
         theta[cells] = (self._frequencies[cells] + (seen == seeding.child_state)) * random.gamma(shape) / shape
         theta[cells] /= 1 + (seen >= 0)
@@ -108,10 +114,10 @@ class Starts:
     def _near_agreement(self, theta: Floats, one: Hidden, cells: Ints) -> Floats:
         theta = theta.copy()
         theta[one.own_cells] = self._frequencies[one.own_cells]
-        rated = self._tables.spread(self._tables.row_sums(np.isin(np.arange(len(theta)), cells)) > 0)
+        rated = self._parameters.spread(self._parameters.row_sums(np.isin(np.arange(len(theta)), cells)) > 0)
         theta[rated] = (1 - _AGREEMENT) * self._frequencies[rated]
         theta[cells[cells >= 0]] += _AGREEMENT
-        return self._tables.admissible(theta)
+        return self._parameters.admissible(theta)
 
     def _blend(self, theta: Floats, random: Generator) -> None:
         theta += random.uniform(0.3, 0.9) * (self.fresh(random) - theta)
@@ -132,12 +138,16 @@ class Starts:
         shares[spare] = 0
         split = random.choice(one.size, p=shares / shares.sum())
         theta[one.own_cells[[spare, split]]] = theta[one.own_cells[split]] / 2
-        cells = one.child_cells[[spare, split]]
-        theta[cells] = theta[cells[1]] * random.gamma(_NOISE_SHAPE, 1 / _NOISE_SHAPE, cells.shape)
+        theta[one.child_cells[spare]] = theta[one.child_cells[split]]
+        cells = one.table_cells[[spare, split]]
+        theta[cells] *= random.gamma(_NOISE_SHAPE, 1 / _NOISE_SHAPE, cells.shape)
+        if one.gaussian_cells:
+            part_means(theta, one, spare, split, self._model.sample, random)
 
     def _give_up_state(self, theta: Floats, one: Hidden, random: Generator) -> int:
         """Merge a state into the one most like it: the less needed of two at random."""
-        profiles, shares = np.sqrt(theta[one.child_cells]), theta[one.own_cells].sum(axis=1) + 1e-12
+        profiles = np.hstack([np.sqrt(theta[one.table_cells]), state_means(theta, one)])
+        shares = theta[one.own_cells].sum(axis=1) + 1e-12
         options = []
         for state in random.integers(one.size, size=2).tolist():
             losses = ((profiles - profiles[state]) ** 2).sum(axis=1) / (1 / shares + 1 / shares[state])

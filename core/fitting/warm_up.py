@@ -13,15 +13,21 @@ def warm_up(everything: bool = False) -> None:
     """Fits small models at each lane width. Without `everything`, rarer kernels are compiled at first use."""
     hidden = {"name": "a", "hidden": True, "cardinality": 2}
     child = {"name": "b", "parents": ["a"], "states": ["0", "1"]}
-    cases: list[tuple[dict[str, Any], dict[str, Any]]] = [(child, {})]
+    cases: list[tuple[dict[str, Any], dict[str, Any]]] = [({"variables": [hidden, child]}, {})]
     if everything:
         underflowing = child | {"cpt": [[1, 1e-300]] * 2, "fixed": True}
-        cases += [(child, {"assignment": "hard"}), (underflowing, {})]
-    for observed, options in cases:
+        cases += [
+            ({"variables": [hidden, child]}, {"assignment": "hard"}),
+            ({"variables": [hidden, underflowing]}, {}),
+            ({"type": "mixture", "components": 2, "continuous": ["b"]}, {}),
+            ({"type": "mixture", "components": 2, "continuous": ["b"]}, {"assignment": "hard"}),
+            ({"type": "kmeans", "clusters": 2, "columns": ["b"]}, {}),
+        ]
+    for model, options in cases:
         for restarts in (1, 4, 8):
             request = FitRequest.model_validate(
                 {
-                    "model": {"variables": [hidden, observed]},
+                    "model": model,
                     "data": {"columns": ["b"], "rows": [[0], [1], [1]]},
                     "options": options | {"restarts": restarts, "max_iterations": 5, "tolerance": 0},
                 }

@@ -66,6 +66,7 @@ def model_of(draft: Draft, limits: Limits) -> NetworkModel:
     for variable, node, definition, parents in zip(
         model.variables, draft.nodes, definitions, network.parents, strict=True
     ):
+        assert isinstance(variable, CategoricalVariable)
         family = Family(node.name, node.states, {draft.nodes[p].name: draft.nodes[p].states for p in parents})
         variable.cpt = definition.table(family).tolist()
         if definition.confidence:
@@ -112,7 +113,7 @@ def _structure(draft: Draft, definitions: list[Definition]) -> NetworkModel:
         given = {key: value for key, value in fields.items() if value or key in ("states", "parents")}
         variables.append(_variable(node.line, name, **given))
     try:
-        return NetworkModel(variables=variables, meta=draft.meta or None)
+        return NetworkModel(variables=[*variables], meta=draft.meta or None)
     except ValidationError as error:
         raise refusal("invalid_model", "", f"The network's name is not valid: {_reason(error)}.") from None
 

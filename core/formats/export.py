@@ -8,7 +8,7 @@ from core.formats.layout import Layout, layout_in
 from core.formats.names import Role, identifier, names_property, stand_ins
 from core.graph import graph_of
 from core.limits import Limits
-from core.spec import NetworkModel
+from core.spec import CategoricalVariable, NetworkModel
 
 UNNAMED = "unknown"  # what other tools call a network with no name
 # For a character class: what XML forbids, and what would end a line.
@@ -51,10 +51,14 @@ class Export:
 
 
 def export_of(model: NetworkModel, alphabet: Alphabet) -> Export:
+    variables = [variable for variable in model.variables if isinstance(variable, CategoricalVariable)]
     graph = graph_of(model, Limits(variables=len(model.variables)))
+    for v in graph.gaussian_specs():
+        detail = f"{quote(graph.names[v])} is Gaussian, and network files hold only tables. Download the model as JSON."
+        raise refusal("unsupported", f"/model/variables/{v}", detail)
     nodes = []
-    for v, (variable, name) in enumerate(zip(model.variables, stand_ins(graph.names, alphabet.name), strict=True)):
-        owner, true_states = model.variables[graph.owners[v]], graph.declared[v]
+    for v, (variable, name) in enumerate(zip(variables, stand_ins(graph.names, alphabet.name), strict=True)):
+        owner, true_states = variables[graph.owners[v]], graph.declared[v]
         if true_states is None or owner.cpt is None:
             detail = f"{quote(variable.name)} needs states and a cpt to be written to a network file. Fit it first."
             raise refusal("unsupported", f"/model/variables/{v}", detail)

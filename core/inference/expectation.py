@@ -1,34 +1,19 @@
-"""The E-step of a whole data set. Only here is work dealt out to lanes and threads."""
+"""The E-step of any network, by its circuits."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats
-from core.inference.plan import CELL_BYTES, Plan
+from core.inference.passes import Expectation, Passes, Weighting
+from core.inference.plan import CELL_BYTES, BoundFactors, Plan
 from core.inference.propagation import Flows, Inputs, add_counts
-from core.inference.runner import LANES, Runner
-from core.inference.slab import Shard
+from core.inference.runner import Runner
+from core.inference.slab import Shard, Slab
 from core.inference.structure import REGIONS
 
-_LEAST_FOR_THREADS = 60_000  # multiply-adds; waking a thread costs about as much
 _NOTHING = np.empty((0, 0))
-
-_Result = TypeVar("_Result")
-
-
-class Expectation(NamedTuple):
-    loglik: Floats  # per parameter vector
-    counts: Floats  # vector × parameter
-
-
-class Weighting(NamedTuple):
-    """Other weights than the sample's own."""
-
-    rows: Floats
-    roots: list[Floats]  # per slab
 
 
 class RowResults(NamedTuple):
@@ -37,17 +22,16 @@ class RowResults(NamedTuple):
     posteriors: Floats  # row × cell of the row factors
 
 
-class Expector:
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self._team, self._runner = plan, plan.team, Runner()
-        lanes_that_fit = plan.memory_bytes // (2 * CELL_BYTES * max(1, plan.most_cells))
-        self._widest = LANES if lanes_that_fit >= LANES * self._team.threads else 1
-        self._threads = max(1, min(self._team.threads, lanes_that_fit))
+class _Task(NamedTuple):
+    slab: int
+    rows: slice
+    shards: list[Shard]
 
-    def in_groups(self, work: Callable[[slice], _Result], vectors: int) -> list[_Result]:
-        """Do `work` for each group of parameter vectors that `expect` can take at once."""
-        groups = [slice(first, first + self._widest) for first in range(0, vectors, self._widest)]
-        return self._team.map(work, groups, self._hands(vectors) if self._threads == self._team.threads else 1)
+
+class Expector(Passes):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.team, plan.work, plan.memory_bytes // (2 * CELL_BYTES * max(1, plan.most_cells)))
+        self.plan, self._runner = plan, Runner()
 
     def weighting(self, weights: Floats) -> Weighting:
         slabs = self.plan.slabs(with_terms=True)
@@ -56,46 +40,75 @@ class Expector:
     def expect(
         self, thetas: Floats, *, barren: bool = True, hard: bool = False, weightings: Sequence[Weighting] = ()
     ) -> Expectation:
-        """One pass for one group.
-
-        Without `barren`, only families that bear on an observed cell are counted. With `hard`, each row is
-        completed with its most probable values.
-        """
+        structure = self.plan.structure
         row_best, shares = self._best_states(thetas) if hard else (_NOTHING, thetas if barren else _NOTHING)
+        factors = [kind.at(thetas) for kind in self.plan.factors]
 
-        def run(task: tuple[int, Shard]) -> Flows:
-            slab, shard = task
-            weights = np.array([one.roots[slab][shard.roots] for one in weightings]) if weightings else shard.weights
-            return self._runner.run(shard.circuit, Inputs(thetas, row_best, _NOTHING, weights))
+        def run(task: _Task) -> tuple[_Task, list[Flows], Expectation | None]:
+            logs, offsets = self._row_logs(factors, task.rows, len(thetas)) if factors else (_NOTHING, _NOTHING)
+            passes = []
+            for shard in task.shards:
+                own = [one.roots[task.slab][shard.roots] for one in weightings]
+                inputs = Inputs(thetas, row_best, logs, np.array(own) if own else shard.weights)
+                passes.append(self._runner.run(shard.circuit, inputs))
+            if not factors:
+                return task, passes, None
+            statistics, flows, first = np.zeros(thetas.shape), self._row_flows(task, passes, len(thetas)), 0
+            for factor in factors:
+                factor.absorb(task.rows, flows[:, :, first : first + factor.cells], statistics)
+                first += factor.cells
+            weights = [one.rows[task.rows] for one in weightings] or self.plan.sample.weights[task.rows]
+            return task, passes, Expectation((offsets * weights).sum(axis=1), statistics)
 
         loglik, counts = np.zeros(len(thetas)), np.zeros(thetas.shape)
-        tasks = ((number, shard) for number, (_, slab) in enumerate(self.plan.slabs()) for shard in slab.shards)
-        while batch := list(itertools.islice(tasks, 8 * self._threads)):
-            for (_, shard), flows in zip(batch, self._team.map(run, batch, self._hands(len(thetas))), strict=True):
+        for task, passes, of_factors in self._each(run, self._tasks(), len(thetas)):
+            for shard, flows in zip(task.shards, passes, strict=True):
                 loglik += flows.loglik[:, 0]
-                add_counts(shard.circuit.inputs, flows.counts, shares, self.plan.structure.row_width, counts)
+                add_counts(shard.circuit.inputs, flows.counts, shares, structure.row_width, counts)
+            if of_factors:
+                loglik += of_factors.loglik
+                counts += of_factors.counts
         return Expectation(loglik, counts)
 
     def by_row(self, theta: Floats, hard: bool = False) -> Iterator[RowResults]:
-        thetas, structure = theta[None], self.plan.structure
-        row_best, first_cell = self._best_states(thetas)[0] if hard else _NOTHING, REGIONS * structure.parameters + 1
-        for rows, slab in self.plan.slabs(with_terms=True):
-            weights = self.plan.sample.weights[rows]
-            row_logs = np.zeros((1, len(weights) * structure.row_cells))
+        thetas = theta[None]
+        row_best = self._best_states(thetas)[0] if hard else _NOTHING
+        factors = [kind.at(thetas) for kind in self.plan.factors]
 
-            def run(shard: Shard, row_logs: Floats = row_logs) -> Flows:
-                return self._runner.run(shard.circuit, Inputs(thetas, row_best, row_logs, shard.weights), True)
+        def run(stretch: tuple[slice, Slab]) -> RowResults:
+            rows, slab = stretch
+            logs, offsets = self._row_logs(factors, rows, 1)
+            passes = [self._runner.run(s.circuit, Inputs(thetas, row_best, logs, s.weights), True) for s in slab.shards]
+            root_logs = np.concatenate([np.empty(0), *(flows.root_logs[0] for flows in passes)])
+            loglik = offsets[0] + np.bincount(slab.term_row, root_logs[slab.term_root], offsets.size)
+            flows = self._row_flows(_Task(0, rows, slab.shards), passes, 1)[0]
+            return RowResults(rows, loglik, flows / self.plan.sample.weights[rows, None])
 
-            logs, flows_by_cell = [np.empty(0)], np.zeros(row_logs.size)
-            for shard, flows in zip(slab.shards, self._team.map(run, slab.shards, self._hands(1)), strict=True):
-                logs.append(flows.root_logs[0])
-                first = np.searchsorted(shard.circuit.inputs, first_cell)
-                flows_by_cell[shard.circuit.inputs[first:] - first_cell] = flows.counts[0, first:]
-            loglik = np.bincount(slab.term_row, np.concatenate(logs)[slab.term_root], len(weights)).astype(np.float64)
-            yield RowResults(rows, loglik, flows_by_cell.reshape(len(weights), -1) / weights[:, None])
+        return self._each(run, self.plan.slabs(with_terms=True), 1)
 
-    def _hands(self, vectors: int) -> int:
-        return self._threads if self.plan.work * max(1, vectors / 3) >= _LEAST_FOR_THREADS else 1
+    def _tasks(self) -> Iterator[_Task]:
+        """Row factors are computed a slab at a time. Without them each circuit is a task."""
+        for number, (rows, slab) in enumerate(self.plan.slabs()):
+            for shards in [slab.shards] if self.plan.factors else ([shard] for shard in slab.shards):
+                yield _Task(number, rows, shards)
+
+    def _row_logs(self, factors: Sequence[BoundFactors], rows: slice, vectors: int) -> tuple[Floats, Floats]:
+        """The row factors' cells, and what was taken out of each row to keep them at most 1."""
+        count, first = rows.stop - rows.start, 0
+        logs, offsets = np.zeros((vectors, count, self.plan.structure.row_cells)), np.zeros((vectors, count))
+        for factor in factors:
+            factor.fill(rows, logs[:, :, first : first + factor.cells], offsets)
+            first += factor.cells
+        return logs.reshape(vectors, -1), offsets
+
+    def _row_flows(self, task: _Task, passes: list[Flows], vectors: int) -> Floats:
+        """As vector × row × cell."""
+        structure, count = self.plan.structure, task.rows.stop - task.rows.start
+        first_cell, by_cell = REGIONS * structure.parameters + 1, np.zeros((vectors, count * structure.row_cells))
+        for shard, flows in zip(task.shards, passes, strict=True):
+            first = np.searchsorted(shard.circuit.inputs, first_cell)
+            by_cell[:, shard.circuit.inputs[first:] - first_cell] = flows.counts[:, first:]
+        return by_cell.reshape(vectors, count, structure.row_cells)
 
     def _best_states(self, thetas: Floats) -> tuple[Floats, Floats]:
         """Each table row's largest entry in all its cells, and a 1 at the first cell that has it."""

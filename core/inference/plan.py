@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from core.arrays import Flags, Ints
+from core.arrays import Flags, Floats, Ints
 from core.data.encoding import Sample
 from core.errors import CliquefitError, quote_all
 from core.inference.slab import Budget, PieceTooLargeError, Slab, plan_slab
@@ -21,6 +21,19 @@ _SLAB_CELLS = 2_000_000
 _FACTOR_CELL_COST = 16  # a row factor's cells take working memory in every lane
 
 
+class BoundFactors(Protocol):
+    """Row factors at given parameter vectors. Their arrays are vector × row × cell."""
+
+    @property
+    def cells(self) -> int: ...
+
+    def fill(self, rows: slice, logs: Floats, offsets: Floats) -> None:
+        """Write their logarithms, of at most 0, and add to `offsets` what had to be taken out of each row for that."""
+
+    def absorb(self, rows: slice, flows: Floats, statistics: Floats) -> None:
+        """Write their sufficient statistics, given the weight that passed through each cell."""
+
+
 class RowFactors(Protocol):
     """Tables over a few variables that each row has its own copy of."""
 
@@ -29,6 +42,8 @@ class RowFactors(Protocol):
 
     def present(self, rows: slice) -> Flags:
         """As row × factor."""
+
+    def at(self, thetas: Floats) -> BoundFactors: ...
 
 
 class Plan:
@@ -46,7 +61,7 @@ class Plan:
         with_terms: bool = False,
     ) -> None:
         self.network, self.sample, self.memory_bytes, self.team = network, sample, memory_bytes, team
-        self._factors, self._with_terms = factors, with_terms
+        self.factors, self._with_terms = factors, with_terms
         self.structure = structure_of(network, [scope for kind in factors for scope in kind.scopes], prune)
         spare_cells = memory_bytes // (2 * CELL_BYTES) - REGIONS * self.structure.parameters
         self._budget = Budget(piece_cells=min(spare_cells, 2**30), slab_bytes=memory_bytes // 16)
@@ -82,8 +97,8 @@ class Plan:
     def _compile(self, rows: slice, with_terms: bool) -> Slab | None:
         self.team.interrupt()
         cells = self.sample.states_of(self.structure.variable, rows)
-        if self._factors:
-            cells = np.hstack([cells, *(kind.present(rows).astype(np.int32) - 1 for kind in self._factors)])
+        if self.factors:
+            cells = np.hstack([cells, *(kind.present(rows).astype(np.int32) - 1 for kind in self.factors)])
         try:
             return plan_slab(self.structure, cells, self.sample.weights[rows], self._budget, self.team, with_terms)
         except PieceTooLargeError as error:

@@ -1,9 +1,10 @@
-"""Each row's posterior over chosen variables.
+"""Each row's likelihood, and its posterior over chosen variables.
 
 Rows that merge share their counts. A row factor of ones changes no probability, but belongs to one row alone,
 so the weight that passes through its cells is that row's posterior.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ import numpy as np
 from core.arrays import Flags, Floats
 from core.data.encoding import Sample
 from core.inference.expectation import Expector, RowResults
-from core.inference.plan import Plan
+from core.inference.gaussian_factor import gaussian_factors
+from core.inference.plan import Plan, RowFactors
 from core.network import Network
 from core.team import Team
 
@@ -20,9 +22,19 @@ from core.team import Team
 @dataclass(frozen=True)
 class _Probes:
     scopes: Sequence[Sequence[int]]
+    cells: int
 
     def present(self, rows: slice) -> Flags:
         return np.ones((rows.stop - rows.start, len(self.scopes)), np.bool_)
+
+    def at(self, thetas: Floats) -> "_Probes":
+        return self
+
+    def fill(self, rows: slice, logs: Floats, offsets: Floats) -> None:
+        """Their logarithms are the zeros already there."""
+
+    def absorb(self, rows: slice, flows: Floats, statistics: Floats) -> None:
+        """They have no parameters."""
 
 
 def posteriors(
@@ -35,5 +47,7 @@ def posteriors(
     hard: bool = False,
 ) -> Iterator[RowResults]:
     """The joint posterior of each scope, side by side. With `hard`, all of it is on the most probable completion."""
-    plan = Plan(network, sample, memory_bytes, team, [_Probes(scopes)], with_terms=True)
-    return Expector(plan).by_row(theta, hard)
+    probes = _Probes(scopes, sum(math.prod(len(network.states[v]) for v in scope) for scope in scopes))
+    factors: list[RowFactors] = [probes, *gaussian_factors(network, sample)]
+    for part in Expector(Plan(network, sample, memory_bytes, team, factors, with_terms=True)).by_row(theta, hard):
+        yield part._replace(posteriors=part.posteriors[:, : probes.cells])

@@ -40,7 +40,7 @@ class Structure(NamedTuple):
 
 def structure_of(network: Network, scopes: Sequence[Sequence[int]] = (), prune: bool = False) -> Structure:
     """`scopes` are the variables of each row factor, the last changing fastest."""
-    variables = network.order
+    variables = [v for v in network.order if network.states[v]]  # the others come as row factors
     number = {variable: position for position, variable in enumerate(variables)}
 
     def strided(scope: Sequence[int]) -> list[tuple[int, int]]:
@@ -61,7 +61,10 @@ def structure_of(network: Network, scopes: Sequence[Sequence[int]] = (), prune: 
         states=np.array([len(network.states[v]) for v in variables] + [1] * len(scopes), np.int64),
         is_leaf=np.bincount(members) == 1,
         table=np.concatenate(
-            [[network.cells(v).start for v in variables], REGIONS * parameters + 1 + factor_starts[:-1]]
+            [
+                np.array([network.cells(v).start for v in variables], np.int64),
+                REGIONS * parameters + 1 + factor_starts[:-1],
+            ]
         ),
         family_start=family_start,
         member=members,

@@ -1,0 +1,74 @@
+"""All of a network's parameters as one vector: its tables, and after them its Gaussian variables."""
+
+import numpy as np
+
+from core.arrays import Flags, Floats
+from core.distributions.categorical import Slope, Tables
+from core.distributions.gaussian import Gaussian
+from core.knowledge import Knowledge
+from core.network import Network
+
+
+class Parameters(Tables):
+    def __init__(self, network: Network, known: Knowledge) -> None:
+        super().__init__(network, known)
+        self.gaussians = [Gaussian(layout, known) for layout in network.gaussians]
+
+    @property
+    def free_parameters(self) -> int:
+        return super().free_parameters + sum(gaussian.free_parameters for gaussian in self.gaussians)
+
+    def even(self) -> Floats:
+        """Uniform tables but for what is fixed, and standard normal Gaussians."""
+        values = np.ones(len(self.known.given))
+        for layout in (gaussian.layout for gaussian in self.gaussians):
+            layout.means(values)[:], layout.covariances(values)[:] = 0, np.eye(layout.columns) if layout.is_full else 1
+        return self.admissible(values)
+
+    def admissible(self, values: Floats) -> Floats:
+        theta = super().admissible(values)
+        for gaussian in self.gaussians:
+            theta[gaussian.layout.cells] = values[gaussian.layout.cells]
+            gaussian.constrain(theta)
+        return theta
+
+    def maximise(self, thetas: Floats, counts: Floats) -> Floats:
+        updates = super().maximise(thetas, counts)
+        for gaussian in self.gaussians:
+            gaussian.maximise(thetas, counts, updates)
+        return updates
+
+    def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
+        return super().gain_in_q(counts, old, new) + sum(one.gain_in_q(counts, old, new) for one in self.gaussians)
+
+    def with_given(self, theta: Floats, lift: bool) -> Floats:
+        theta = super().with_given(theta, lift)
+        for gaussian in self.gaussians if lift else ():
+            gaussian.constrain(theta)
+        return theta
+
+    def unreached(self, counts: Floats) -> Flags:
+        unreached = super().unreached(counts)
+        for layout in (gaussian.layout for gaussian in self.gaussians):
+            layout.rows(unreached)[:] = (layout.weights(counts) == 0)[:, None] & layout.rows(self.known.free).any()
+            if layout.spec.tied:
+                layout.covariances(unreached)[:] = False
+        return unreached
+
+    def slopes(self, thetas: Floats, counts: Floats, updates: Floats) -> Slope:
+        slope = super().slopes(thetas, counts, updates)
+        for gaussian in self.gaussians:
+            gaussian.slopes(thetas, counts, updates, slope)
+        return slope
+
+    def leap(self, position: Floats, metric: Floats, theta: Floats, update: Floats) -> Floats:
+        trial = super().leap(position, metric, theta, update)
+        for gaussian in self.gaussians:
+            gaussian.leap(np.where(metric > 0, position, 0.0), update, trial)
+        return trial
+
+    def row_counts(self, counts: Floats) -> Floats:
+        """The weight of the data in each row of each variable."""
+        return np.concatenate(
+            [self.row_sums(counts)[: self.table_rows], *(g.layout.weights(counts) for g in self.gaussians)]
+        )
