@@ -9,7 +9,6 @@ FOLDER holds alarm.bif.gz and hailfinder.bif.gz, from the bnlearn repository.
 
 import argparse
 import itertools
-import time
 
 import numpy as np
 
@@ -56,20 +55,18 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("names", nargs="*")
     arguments = parser.parse_args()
-    print("| Problem | E-steps | Seconds | Default: hits, mean shortfall | Plain restarts: hits, mean shortfall |")
+    print("| Problem | E-steps | Default: hits, mean shortfall | Plain restarts: hits, mean shortfall |")
     for name, (variables, rows, missing) in problems(arguments.networks).items():
         if arguments.names and name not in arguments.names:
             continue
         model = workloads.without_tables(variables)
         table = workloads.sample(np.random.default_rng(1), variables, rows, missing)
-        began = time.perf_counter()
         defaults = [workloads.fit(model, table, 2, seed=seed) for seed in range(arguments.seeds)]
-        seconds = (time.perf_counter() - began) / arguments.seeds
         plain = [plain_restarts(model, table, seed, 10 * e_steps(result)) for seed, result in enumerate(defaults)]
         logliks = np.array([[result.loglik for result in defaults], plain])
         scores = [f"{(gaps < HIT).sum()} of {len(gaps)}, {gaps.mean():.2f}" for gaps in logliks.max() - logliks]
         print(
-            f"| {name} | {np.mean([*map(e_steps, defaults)]):,.0f} | {seconds:.1f} |",
+            f"| {name} | {np.mean([*map(e_steps, defaults)]):,.0f} |",
             " | ".join(scores),
             "|",
             flush=True,

@@ -2,7 +2,6 @@
 
 import graphlib
 import gzip
-import math
 from pathlib import Path
 
 import numpy as np
@@ -69,10 +68,10 @@ def without_tables(variables):
     return {"variables": [{key: value for key, value in variable.items() if key != "cpt"} for variable in variables]}
 
 
-def fit(model, table, threads=1, most_e_steps=math.inf, **options):
-    """Through the engine alone. It is stopped once its restarts have made `most_e_steps` iterations."""
+def fit(model, table, threads=1, **options):
+    """Through the engine alone."""
     spec = FitSpec.model_validate({"model": model, "options": options})
-    with Fit(prepare(spec, table, Limits(trace_iterations=min(most_e_steps, 10**9))), threads) as running:
+    with Fit(prepare(spec, table, Limits()), threads) as running:
         while not running.done:
             running.advance()
         return next(one.result for one in running.outcome() if one.chosen)

@@ -19,6 +19,7 @@ from pydantic import (
 from core.data.labels import Cell, cell_text
 
 MAX_TEXT = 1000
+MAX_COLUMNS = 100_000
 MAX_NUMBER = 1e100  # its square, summed, must stay finite
 MAX_META_BYTES = 16_384
 
@@ -33,7 +34,7 @@ def _label_text(value: object) -> object:
     return cell_text(value) if isinstance(value, int | float) else value
 
 
-def _check_meta(meta: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def _check_meta(meta: object) -> object:
     if len(json.dumps(meta, allow_nan=False, ensure_ascii=False).encode()) > MAX_META_BYTES:
         raise ValueError(f"meta is limited to {MAX_META_BYTES:,} bytes of JSON")
     return meta
@@ -47,10 +48,11 @@ Omissible = Annotated[_Item | None, Field(exclude_if=lambda value: value is None
 Text = Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_refuse_nul)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_refuse_nul)]
 Label = Annotated[Name, BeforeValidator(_label_text, json_schema_input_type=Name | float | bool)]
+Marker = Annotated[Text, BeforeValidator(_label_text, json_schema_input_type=Text | float)]
 Size = Annotated[int, Field(ge=1)]
 Sizes = Annotated[Items[Size], Field(min_length=1, max_length=100)]
 Cases = Annotated[float, Field(ge=0, le=1e18)]
-Meta = Annotated[dict[str, JsonValue], AfterValidator(_check_meta)]
+Meta = Annotated[dict[str, JsonValue], BeforeValidator(_check_meta)]
 
 
 class Spec(BaseModel):
@@ -82,7 +84,8 @@ class CategoricalVariable(Spec):
 
 
 Covariance = Literal["full", "diagonal", "spherical"]
-Columns = Annotated[Items[Name], Field(min_length=1)]
+Names = Annotated[Items[Name], Field(max_length=MAX_COLUMNS)]
+Columns = Annotated[Names, Field(min_length=1)]
 Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 
 
@@ -144,8 +147,8 @@ class MixtureModel(Spec):
     type: Literal["mixture"]
     components: Size | Sizes
     """Of a list, the lowest BIC is kept."""
-    categorical: Items[Name] = []
-    continuous: Items[Name] = []
+    categorical: Names = []
+    continuous: Names = []
     covariance: Covariance = "full"
     tied: bool = False
     meta: Omissible[Meta] = None
@@ -177,14 +180,14 @@ class DataOptions(Spec):
 
     weight_column: Name | None = None
     """Each row counts this many times."""
-    missing: Items[Annotated[Text, BeforeValidator(_label_text, json_schema_input_type=Text | float)]] | None = None
+    missing: Annotated[Items[Marker], Field(max_length=1000)] | None = None
     """The texts that mean a missing cell. Default: `?`, `*`, `NA`, `N/A`, `NaN` and `null`."""
 
 
 class Data(DataOptions):
     """One of `columns` with `rows`, `records`, or `dataset_id`."""
 
-    columns: Items[Text] | None = None
+    columns: Annotated[Items[Text], Field(max_length=MAX_COLUMNS)] | None = None
     # Cells are checked as they are encoded, which is many times faster than here.
     rows: SkipValidation[list[list[Cell]] | None] = None
     records: SkipValidation[list[dict[str, Cell]] | None] = None

@@ -11,6 +11,7 @@ from core.data.table import AnyColumn, Column
 from core.errors import MAX_FAULTS, CliquefitError, Code, Fault, quote, quote_all, refusal
 from core.spec import MAX_NUMBER, MAX_TEXT
 
+MAX_LABELS = 100_000
 MAX_WEIGHT = 1e15
 _NO_NUMBER = f"is not a number within ±{MAX_NUMBER:g}. Correct it, or list it in data.missing"
 
@@ -33,6 +34,12 @@ class CellReader:
         """The states of a variable that declares none."""
         states: dict[str, str] = {}
         for column in columns:
+            if len(column.labels) > MAX_LABELS:
+                detail = (
+                    f"The column {quote(column.name)} has over {MAX_LABELS:,} different labels. If it holds "
+                    f"measurements, make its variable Gaussian; if identifiers, leave it out."
+                )
+                raise refusal("too_large", "/data", detail)
             for label, text in enumerate(column.labels):
                 if self._is_missing(text):
                     continue

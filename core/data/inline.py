@@ -12,10 +12,10 @@ from core.arrays import Ints
 from core.data.labels import Cell, cell_text
 from core.data.table import AnyColumn, Column, NumberColumn, Table, code_type
 from core.errors import CliquefitError, quote, refusal
-from core.spec import Data
+from core.spec import MAX_COLUMNS, Data
 
 # Records may name few of their columns, so a short body can stand for a vast table.
-MAX_RECORD_CELLS = 500_000_000
+_FREE_CELLS, _CELLS_PER_VALUE, _MOST_CELLS = 20_000_000, 1000, 500_000_000
 _MANY_NUMBERS = 1000
 
 
@@ -53,8 +53,9 @@ def _from_records(records: list[dict[str, Cell]]) -> Table:
     sizes = np.fromiter(map(len, records), np.int64, len(records))
     row_of = np.repeat(np.arange(len(records)), sizes)
     names, column_of = _number_items(itertools.chain.from_iterable(records), len(row_of))
-    if len(records) * len(names) > MAX_RECORD_CELLS:
-        detail = f"{len(records):,} records with {len(names):,} different keys pass {MAX_RECORD_CELLS:,} cells."
+    most = min(_FREE_CELLS + _CELLS_PER_VALUE * len(row_of), _MOST_CELLS)
+    if len(records) * len(names) > most or len(names) > MAX_COLUMNS:
+        detail = f"{len(records):,} records with {len(names):,} different keys make too large a table. Use fewer keys."
         raise refusal("too_large", "/data/records", detail)
 
     def fault(position: int) -> CliquefitError:

@@ -19,7 +19,7 @@ def history_length(parameters: int) -> int:
     return 8 if parameters <= 5_000 else 4 if parameters <= 1_000_000 else 2
 
 
-@dataclass
+@dataclass(slots=True)
 class Accelerator:
     last: Floats  # the last position and gradient
     history: NDArray[np.float32]  # a ring of pairs: a move, and the fall in the gradient over it

@@ -21,7 +21,7 @@ _STREAM = 1  # apart from the restarts' random numbers
 _CHILL = 0.01  # a start right on an edge would keep every refit there
 
 
-@dataclass
+@dataclass(slots=True)
 class Bootstrap:
     estimate: Floats
     started: int = 0

@@ -24,7 +24,7 @@ def _nothing() -> Floats:
     return np.empty(0)
 
 
-@dataclass
+@dataclass(slots=True)
 class Climb:
     restart: int
     trial: Floats  # the parameters that the next pass scores

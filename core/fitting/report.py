@@ -78,9 +78,8 @@ def report(
 
 
 def _summary(climb: Climb, candidate: int | None) -> RestartSummary:
-    return RestartSummary(
-        candidate=candidate, **{k: v for k, v in vars(climb).items() if k in RestartSummary.model_fields}
-    )
+    own = {name: getattr(climb, name) for name in RestartSummary.model_fields if name != "candidate"}
+    return RestartSummary(candidate=candidate, **own)
 
 
 def _filled_in(model: AnyModel, network: Network, theta: Floats) -> FittedModel:

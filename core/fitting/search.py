@@ -38,7 +38,7 @@ _MODEST = Effort(wave=8, idle_waves=1, most_waves=4)
 _HEATS = {"fresh": (15, 45), "near": (12, 30)}
 
 
-@dataclass
+@dataclass(slots=True)
 class Search:
     first_restart: int  # restarts are numbered through all candidates
     asked: int | None  # None is automatic

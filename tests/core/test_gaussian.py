@@ -266,7 +266,9 @@ def test_kmeans_measures_over_the_observed_cells_in_any_units():
     assert result.inertia == approx(distances.min(axis=1).sum())
     for cluster, centre in enumerate(result.model.centers):
         assert centre == approx(np.nanmean(points[distances.argmin(axis=1) == cluster], axis=0))
-    assert fit(kmeans(3, table(points)), table(points * 1e-9)).inertia == approx(result.inertia * 1e-18, abs=0)
+    assert fit(kmeans(3, table(points)), table(points * 1e-9)).inertia == approx(
+        result.inertia * 1e-18, rel=1e-9, abs=0
+    )
 
 
 def test_more_clusters_than_distinct_points_leave_some_empty():

@@ -122,6 +122,8 @@ def test_bad_input_names_its_cause(model, data, code, named):
 def test_limits_are_enforced():
     data = words("xy", "ab")
     assert refused(network(variable("x"), variable("y")), data, Limits(variables=1)).code == "too_large"
+    assert refused(network(variable("x")), column("x", *(f"id{n}" for n in range(100_001)))).code == "too_large"
+    assert refused(ONE, {"records": [{f"key{n}": 1} for n in range(10_000)]}).code == "too_large"
     assert refused(ONE, data, restarts=10_001).code == "too_large"
     assert refused(ONE, data, max_iterations=10**7 + 1).code == "too_large"
 
