@@ -11,3 +11,5 @@ class Limits:
     restarts: int = 10_000
     iterations: int = 10_000_000
     trace_iterations: int = 20_000_000
+    dataset_bytes: int = 2**30
+    dataset_columns: int = 50_000

@@ -10,13 +10,12 @@ import numpy as np
 
 from core.arrays import Ints
 from core.data.labels import Cell, cell_text
-from core.data.table import AnyColumn, Column, NumberColumn, Table, code_type
+from core.data.table import MANY_NUMBERS, AnyColumn, Column, NumberColumn, Table, code_type
 from core.errors import CliquefitError, quote, refusal
 from core.spec import MAX_COLUMNS, Data
 
 # Records may name few of their columns, so a short body can stand for a vast table.
 _FREE_CELLS, _CELLS_PER_VALUE, _MOST_CELLS = 20_000_000, 1000, 500_000_000
-_MANY_NUMBERS = 1000
 
 
 def table_from_inline(data: Data) -> Table:
@@ -91,7 +90,7 @@ class _Distinct:
         self.numbers = np.array([_exact_number(cell) for cell in cells], np.float64)
 
     def column(self, name: str, codes: Ints) -> AnyColumn:
-        if len(self.cells) > _MANY_NUMBERS and not np.isinf(values := self.numbers[codes]).any():
+        if len(self.cells) > MANY_NUMBERS and not np.isinf(values := self.numbers[codes]).any():
             return NumberColumn(name, values)
         if len(self.cells) > 4 * len(codes):
             used, own = np.unique(codes, return_inverse=True)

@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 from core.arrays import Floats
 from core.data.labels import cell_text
 
+# Past this many different numbers, a column is held as numbers.
+MANY_NUMBERS = 1000
+
 
 @dataclass(frozen=True)
 class Column:

@@ -14,10 +14,11 @@ from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export
 from core.formats.faults import Passage, at_line, unsupported_node
 from core.formats.layout import Layout, point_in
 from core.formats.names import NAMES_PROPERTY, interval_names, named_states, point_names
-from core.formats.syntax import STRING, decoded, encoded, parse, passage_of, tokens_of, unquoted, without_comments
+from core.formats.syntax import STRING, encoded, parse, passage_of, tokens_of, unquoted, without_comments
 from core.formats.tables import Family, by_rows, numbers, spelled
 from core.limits import Limits
 from core.spec import NetworkModel
+from core.text import decoded
 
 _NAME = r'[^\s;"{}()|=,:]++'
 

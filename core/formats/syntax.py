@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from bs4.dammit import UnicodeDammit
 from lark import Lark, ParseTree, Token, UnexpectedCharacters, UnexpectedToken
 
 from core.errors import quote
@@ -17,11 +16,6 @@ _TOKENS_PER_VARIABLE = 50
 _SPARE_VARIABLES = 200
 _ESCAPE = re.compile(r'\\(["\\nt])')
 _ESCAPED = {"n": "\n", "t": "\t"}
-
-
-def decoded(content: bytes) -> str:
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encoded(blocks: Iterable[Iterable[str]]) -> bytes:

@@ -1,0 +1,50 @@
+"""Table files: delimited text or Parquet, gzipped or not."""
+
+import gzip
+import io
+import os
+import zlib
+from pathlib import Path
+
+from core.data.files.faults import past_limit, unreadable
+from core.data.files.hints import Hints
+from core.data.table import Table
+from core.limits import Limits
+
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_STEP_BYTES = 4 * 2**20
+
+
+def read_table(source: bytes | str | os.PathLike[str], limits: Limits, hints: Hints | None = None) -> Table:
+    """`source` is a file's content or its path. A fault in the content raises `CliquefitError`."""
+    # Arrow is slow to load, and most processes never read a file.
+    from core.data.files import delimited, parquet
+
+    with io.BufferedReader(io.BytesIO(source)) if isinstance(source, bytes) else Path(source).open("rb") as file:
+        content = _unpacked(file, limits)
+    if content.startswith(_WORKBOOKS):
+        raise unreadable("This is a workbook or a zip archive. Save the one sheet as CSV, and send that.")
+    if content.startswith(_PARQUET) and b"\0" in content:
+        table = parquet.read(content, limits)
+    else:
+        # Under the same name, so that the first copy is freed.
+        content = delimited.as_utf8(content, hints or Hints())
+        table = delimited.read(content, limits, hints or Hints())
+    if not (table.rows and table.columns):
+        raise unreadable("The file has no rows below its header.")
+    return table
+
+
+def _unpacked(file: io.BufferedReader, limits: Limits) -> bytes:
+    """In steps, so that a small file that unpacks without end is refused at the limit."""
+    stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file
+    content = io.BytesIO()
+    try:
+        while content.write(stream.read(_STEP_BYTES)):
+            if content.tell() > limits.dataset_bytes:
+                raise past_limit(limits.dataset_bytes, "bytes when unpacked")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise unreadable("The gzip file is damaged or cut short. Pack it again.") from None
+    return content.getvalue()
