@@ -64,6 +64,19 @@ FIT_REQUEST_BODY = {
     }
 }
 
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The file itself, not a form. Its `Content-Type` does not matter.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+def also_as(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """For the `responses` of a route that answers in other forms than JSON too."""
+    return {200: {"content": {media_type: {"schema": {"type": "string"}} for media_type in media_types}}}
+
 
 def add_request_schemas(document: dict[str, Any]) -> None:
     _, schemas = models_json_schema([(FitRequest, "validation")], ref_template=_REFERENCE)

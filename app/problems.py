@@ -17,8 +17,8 @@ _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "10"}, 503
 _MEANINGS = {
     401: "The API key is missing or wrong.",
     403: "The service has no API keys, and the request came by another host name or from another site.",
-    404: "You have no such fit.",
-    409: "The fit has not succeeded, or the idempotency key belongs to another request.",
+    404: "You have no such fit or dataset.",
+    409: "The fit has not succeeded, the dataset is in use, or the idempotency key belongs to another request.",
     413: "The body is over the limit.",
     422: "The request is invalid; `code` and `errors` say how.",
     429: "You have too many fits waiting.",
@@ -27,9 +27,8 @@ _MEANINGS = {
 
 
 class BodyTooLargeError(CliquefitError):
-    def __init__(self, limit: int) -> None:
-        detail = f"The body is over the limit of {limit:,} bytes. Merge equal rows under a `weight_column`."
-        super().__init__("too_large", detail)
+    def __init__(self, limit: int, cure: str) -> None:
+        super().__init__("too_large", f"The body is over the limit of {limit:,} bytes. {cure}")
 
 
 def respond(error: CliquefitError, status: int | None = None) -> Response:

@@ -1,29 +1,22 @@
 """What an owner does with fits: submit, read, list, stop, cancel and delete."""
 
 import hashlib
-import re
-import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, exc, func, insert, select, tuple_, update
+from sqlalchemy import Connection, bindparam, delete, exc, func, insert, select, update
 
 from core.errors import CliquefitError, quote
 from core.result import Progress
 from store import lifecycle
 from store.chunks import dataset_contents
 from store.database import Database, Now
+from store.datasets import hold
 from store.job import Job, JobPage, Problem, Status
+from store.keys import ID, AnyRow, new_id, page_of
 from store.queue import IS_WAITING
 from store.tables import datasets, fits, specs
-
-FitRow = Row[*tuple[Any, ...]]
-
-_ID = re.compile(r"[0-9a-f]{32}")
-# The creation time and the id of a page's last fit, so that it still works if that fit is deleted.
-CURSOR = rf"^[0-9]{{1,12}}\.[0-9]{{1,20}}-{_ID.pattern}$"
 
 # The statements on the path from a request to its result are built once: that is most of their cost.
 _OWNED = select(fits).where(fits.c.owner == bindparam("owner"))
@@ -56,9 +49,10 @@ class Submission:
     name: str | None
     spec: bytes
     table: bytes
+    dataset_id: str | None = None  # an uploaded table, in place of one of its own
 
     def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.name, len(self.spec))).encode())
+        digest = hashlib.sha256(repr((self.name, self.dataset_id, len(self.spec))).encode())
         digest.update(self.spec)
         digest.update(self.table)
         return digest.hexdigest()
@@ -88,8 +82,12 @@ def _submit(
         if waiting >= limit:
             detail = f"You have {waiting:,} fits waiting, which is the limit. Try again when some have run."
             raise CliquefitError("overloaded", detail)
-        fit_id, dataset_id = uuid.uuid4().hex, uuid.uuid4().hex
-        connection.execute(_INSERT_DATASET, {"id": dataset_id})
+        fit_id, dataset_id = new_id(), submission.dataset_id or new_id()
+        if submission.dataset_id:
+            hold(connection, dataset_id, owner)
+        else:
+            connection.execute(_INSERT_DATASET, {"id": dataset_id})
+            dataset_contents.put(connection, dataset_id, submission.table)
         values = {
             "id": fit_id,
             "owner": owner,
@@ -100,7 +98,6 @@ def _submit(
         }
         row = connection.execute(_INSERT_FIT, values).one()
         connection.execute(_INSERT_SPEC, {"fit_id": fit_id, "content": submission.spec})
-        dataset_contents.put(connection, dataset_id, submission.table)
         return _job(row)
 
 
@@ -112,20 +109,14 @@ def get(database: Database, fit_id: str, *, owner: str) -> Job:
 def page(
     database: Database, *, owner: str, limit: int, status: Status | None = None, after: str | None = None
 ) -> JobPage:
-    query = _OWNED.order_by(fits.c.created_at.desc(), fits.c.id.desc()).limit(limit + 1)
-    if status:
-        query = query.where(fits.c.status == status)
-    if after is not None:
-        created_at, fit_id = after.split("-")
-        query = query.where(tuple_(fits.c.created_at, fits.c.id) < (float(created_at), fit_id))
+    query = _OWNED.where(fits.c.status == status) if status else _OWNED
     with database.read() as connection:
-        rows = connection.execute(query, {"owner": owner}).all()
-    following = f"{rows[limit - 1].created_at!r}-{rows[limit - 1].id}" if len(rows) > limit else None
-    return JobPage(items=[_job(row) for row in rows[:limit]], next=following)
+        rows, following = page_of(connection, query, owner=owner, limit=limit, after=after)
+    return JobPage(items=[_job(row) for row in rows], next=following)
 
 
 def unfinished_among(database: Database, fit_ids: Collection[str]) -> set[str]:
-    possible = [fit_id for fit_id in fit_ids if _ID.fullmatch(fit_id)]
+    possible = [fit_id for fit_id in fit_ids if ID.fullmatch(fit_id)]
     query = select(fits.c.id).where(fits.c.id.in_(possible), fits.c.finished_at.is_(None))
     with database.read() as connection:
         return set(connection.scalars(query))
@@ -156,14 +147,14 @@ def remove(database: Database, fit_id: str, *, owner: str) -> None:
 
 def erase(connection: Connection, fit_ids: Collection[str]) -> None:
     """Delete fits with all their parts and their inline data."""
-    inline = connection.scalars(delete(fits).where(fits.c.id.in_(fit_ids)).returning(fits.c.dataset_id)).all()
-    connection.execute(delete(datasets).where(datasets.c.id.in_(inline)))
+    used = connection.scalars(delete(fits).where(fits.c.id.in_(fit_ids)).returning(fits.c.dataset_id)).all()
+    connection.execute(delete(datasets).where(datasets.c.id.in_(used), datasets.c.owner.is_(None)))
 
 
-def find(connection: Connection, fit_id: str, owner: str, *, lock: bool = False) -> FitRow:
+def find(connection: Connection, fit_id: str, owner: str, *, lock: bool = False) -> AnyRow:
     """Another owner's fit is not found, just as one that never was."""
     query = _BY_ID.with_for_update() if lock else _BY_ID
-    if _ID.fullmatch(fit_id) and (row := connection.execute(query, {"fit": fit_id, "owner": owner}).first()):
+    if ID.fullmatch(fit_id) and (row := connection.execute(query, {"fit": fit_id, "owner": owner}).first()):
         return row
     raise not_found(fit_id)
 
@@ -177,7 +168,7 @@ def _cancel(connection: Connection, fit_id: str, owner: str) -> None:
         lifecycle.end(connection, fit_id, "cancelled")
 
 
-def _job(row: FitRow) -> Job:
+def _job(row: AnyRow) -> Job:
     return Job(
         id=row.id,
         name=row.name,

@@ -12,8 +12,8 @@ from core.result import Progress, TraceItem
 from store import lifecycle, queue, results, tallies, traces
 from store.chunks import checkpoints, dataset_contents
 from store.database import Database, Now
-from store.fits import FitRow
 from store.job import Ending
+from store.keys import AnyRow
 from store.queue import IS_HELD, IS_WAITING
 from store.results import StoredResult
 from store.tables import fits, specs
@@ -73,7 +73,7 @@ class News(NamedTuple):
 class Lease:
     """Any method may be called again after `UnavailableError`, whether or not its write went through."""
 
-    def __init__(self, database: Database, row: FitRow, seconds: float) -> None:
+    def __init__(self, database: Database, row: AnyRow, seconds: float) -> None:
         self.fit_id: str = row.id
         self.seconds = seconds
         self.stop_requested: bool = row.stop_requested
@@ -92,9 +92,9 @@ class Lease:
         with self._database.read() as connection:
             table = dataset_contents.get(connection, self._row.dataset_id)
             checkpoint = checkpoints.get(connection, self.fit_id) if self._row.token > 1 else None
-            # Read last: if the fit still exists, so did the rest.
+            # Read last: if the fit still exists, so did the rest. Its dataset can go once it is cancelled.
             row = connection.execute(_SPEC, {"fit": self.fit_id, "host": self._row.worker_host}).first()
-        if row is None:
+        if row is None or not table:
             raise LeaseLostError
         spec, fits_on_host = row
         return Inputs(spec, table, checkpoint or None, fits_on_host)

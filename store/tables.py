@@ -41,7 +41,19 @@ def _index_where_set(marker: str, *columns: str) -> Index:
     return Index(None, *columns, marker, sqlite_where=condition, postgresql_where=condition)
 
 
-datasets = Table("datasets", metadata, Column("id", Text, primary_key=True))
+# A fit's inline data have only an id, and go when the fit does.
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("owner", Text),
+    Column("name", Text),
+    Column("created_at", Double),
+    Column("row_count", BigInteger),
+    Column("stored_bytes", BigInteger),
+    Column("description", LargeBinary),
+    Index(None, "owner", "created_at", "id"),
+)
 
 dataset_chunks = Table(
     "dataset_chunks",
@@ -60,7 +72,7 @@ fits = Table(
     Column("name", Text),
     Column("idempotency_key", Text),
     Column("request_digest", Text),
-    Column("dataset_id", Text, ForeignKey("datasets.id"), nullable=False, index=True),
+    Column("dataset_id", Text, ForeignKey("datasets.id", ondelete="SET NULL"), index=True),
     Column("status", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("started_at", Double),
@@ -86,6 +98,7 @@ fits = Table(
         name="one_phase",
     ),
     CheckConstraint("(status IN ('queued', 'running')) = (finished_at IS NULL)", name="status_matches_phase"),
+    CheckConstraint("dataset_id IS NOT NULL OR finished_at IS NOT NULL", name="has_data_until_finished"),
     Index(None, "owner", "created_at", "id"),
     _index_where_set("waiting_since", "owner"),
     _index_where_set("lease_expires_at"),

@@ -36,6 +36,8 @@ class Settings(BaseSettings):
 
     time_limit_seconds: Positive = 86_400
     max_body_bytes: PositiveInt = 32 * 2**20
+    max_dataset_bytes: PositiveInt = Limits.dataset_bytes
+    max_dataset_columns: PositiveInt = Limits.dataset_columns
     max_waiting_fits: PositiveInt = 10_000
     max_variables: PositiveInt = Limits.variables
     max_table_cells: PositiveInt = Limits.table_cells
@@ -85,6 +87,8 @@ class Settings(BaseSettings):
             restarts=self.max_restarts,
             iterations=self.max_iterations,
             trace_iterations=self.max_trace_iterations,
+            dataset_bytes=self.max_dataset_bytes,
+            dataset_columns=self.max_dataset_columns,
         )
 
     def make_data_dir(self) -> Path:

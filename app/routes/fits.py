@@ -12,11 +12,12 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.access import Owner
-from app.conversions import check_request
+from app.conversions import check_against_dataset, check_request
 from app.offload import SMALL_BYTES, offload
 from app.openapi import FIT_REQUEST_BODY
 from app.problems import documented
-from app.requests import read_body
+from app.requests import After, PageSize, read_body
+from app.scratch import dataset_file
 from app.service import CurrentService, Service
 from app.trace_json import Trace, trace_json
 from app.waiting import MAX_WAIT_SECONDS, seconds_to_wait
@@ -45,7 +46,7 @@ IdempotencyKey = Annotated[
 ]
 
 
-@router.post("/fits", status_code=202, responses=documented(409, 413, 429), openapi_extra=FIT_REQUEST_BODY)
+@router.post("/fits", status_code=202, responses=documented(404, 409, 413, 429), openapi_extra=FIT_REQUEST_BODY)
 async def submit_fit(
     request: Request,
     response: Response,
@@ -69,8 +70,8 @@ def list_fits(
     service: CurrentService,
     owner: Owner,
     status: Status | None = None,
-    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
-    after: Annotated[str | None, Query(pattern=fits.CURSOR, description="An earlier page's `next`.")] = None,
+    limit: PageSize = 50,
+    after: After = None,
 ) -> JobPage:
     """Your fits, newest first."""
     return fits.page(service.database, owner=owner, status=status, limit=limit, after=after)
@@ -124,6 +125,9 @@ async def _accept(request: Request, service: Service, owner: str, key: str | Non
     """Apart from the route, so that a request that goes on to wait no longer holds its body."""
     settings = service.settings
     submission = await _check(await read_body(request, settings.max_body_bytes), settings.limits())
+    if submission.dataset_id:
+        async with dataset_file(service, submission.dataset_id, owner) as table:
+            await offload(check_against_dataset, submission.spec, table, settings.limits(), small=False)
     submit = partial(fits.submit, owner=owner, key=key, max_waiting=settings.max_waiting_fits)
     job = await to_thread.run_sync(submit, service.database, submission)
     service.dispatcher.wake()

@@ -8,17 +8,19 @@ from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Response
 
 from app.access import Owner
-from app.conversions import cpts_json, model_json
+from app.conversions import cpts_json, model_file
 from app.offload import SMALL_BYTES, offload
+from app.openapi import also_as
 from app.problems import documented
 from app.service import CurrentService
+from core.formats import FORMATS, Format
 from core.result import Cpts, FitResult
 from core.spec import FittedModel
 from store import results
 from store.results import StoredResult
 
 router = APIRouter(tags=["results"], responses=documented(404, 409))
-
+_NETWORK_FILES = also_as(*(kind.media_type for kind in FORMATS.values()))
 
 Candidate = Annotated[int | None, Query(ge=1, lt=2**31, description="Another size than the chosen one.")]
 Accumulate = Annotated[bool, Query(description="Add each row's expected count to its confidence.")]
@@ -45,15 +47,20 @@ async def get_cpts(fit_id: str, stored: Stored) -> Response:
     return await _download(cpts_json, stored, f"cpts-{fit_id}.json")
 
 
-@router.get("/fits/{fit_id}/model", response_model=FittedModel)
+@router.get("/fits/{fit_id}/model", response_model=FittedModel, responses=_NETWORK_FILES)
 async def get_model(
-    fit_id: str, stored: Stored, format: Literal["json"] = "json", accumulate: Accumulate = False
+    fit_id: str, stored: Stored, format: Literal["json", Format] = "json", accumulate: Accumulate = False
 ) -> Response:
-    """The fitted model alone. It can be posted again as a start."""
-    return await _download(partial(model_json, accumulate=accumulate), stored, f"model-{fit_id}.{format}")
+    """The fitted model alone. As JSON, it can be posted again as a start."""
+    convert = partial(model_file, format=format, accumulate=accumulate)
+    if format == "json":
+        return await _download(convert, stored, f"model-{fit_id}.json")
+    return await _download(convert, stored, f"model-{fit_id}{FORMATS[format].extension}", FORMATS[format].media_type)
 
 
-async def _download(convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str) -> Response:
+async def _download(
+    convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str, media_type: str = "application/json"
+) -> Response:
     content = await offload(convert, stored, small=len(stored.result) <= SMALL_BYTES)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, headers=headers, media_type="application/json")
+    return Response(content, headers=headers, media_type=media_type)

@@ -11,8 +11,15 @@ def upgrade() -> None:
     op.create_table(
         "datasets",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("owner", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=True),
+        sa.Column("row_count", sa.BigInteger(), nullable=True),
+        sa.Column("stored_bytes", sa.BigInteger(), nullable=True),
+        sa.Column("description", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_datasets")),
     )
+    op.create_index(op.f("ix_datasets_owner_created_at_id"), "datasets", ["owner", "created_at", "id"], unique=False)
     op.create_table(
         "recent_usage",
         sa.Column("owner", sa.Text(), nullable=False),
@@ -43,7 +50,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=True),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
         sa.Column("request_digest", sa.Text(), nullable=True),
-        sa.Column("dataset_id", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Text(), nullable=True),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("started_at", sa.Double(), nullable=True),
@@ -68,7 +75,10 @@ def upgrade() -> None:
             " + CAST(finished_at IS NOT NULL AS INTEGER) = 1",
             name=op.f("ck_fits_one_phase"),
         ),
-        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_fits_dataset_id")),
+        sa.CheckConstraint(
+            "dataset_id IS NOT NULL OR finished_at IS NOT NULL", name=op.f("ck_fits_has_data_until_finished")
+        ),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_fits_dataset_id"), ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_fits")),
         sa.UniqueConstraint("owner", "idempotency_key", name=op.f("uq_fits_owner_idempotency_key")),
     )

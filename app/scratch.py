@@ -1,0 +1,30 @@
+"""Tables reach helper processes as files, so that the API's own process never holds one."""
+
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+
+from anyio import to_thread
+
+from app.service import Service
+from core.errors import CliquefitError
+from store import datasets
+
+
+@asynccontextmanager
+async def scratch_file() -> AsyncIterator[Path]:
+    try:
+        with tempfile.NamedTemporaryFile(prefix="cliquefit-") as file:
+            yield Path(file.name)
+    except OSError as error:
+        detail = f"The service cannot use its temporary folder: {error.strerror}. Try again shortly."
+        raise CliquefitError("unavailable", detail) from error
+
+
+@asynccontextmanager
+async def dataset_file(service: Service, dataset_id: str, owner: str) -> AsyncIterator[Path]:
+    async with scratch_file() as path:
+        await to_thread.run_sync(partial(datasets.copy_table, service.database, dataset_id, path, owner=owner))
+        yield path
