@@ -6,8 +6,6 @@ All start from the same values, in float64, on all cores. A time is the differen
 """
 
 import importlib.util
-import os
-import time
 import warnings
 
 import numpy as np
@@ -15,13 +13,10 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
+from benchmarks.timing import THREADS, engine_seconds, timed
 from core.data.table import NumberColumn, Table
-from core.fitting.fit import Fit
-from core.limits import Limits
-from core.problem import prepare
-from core.spec import FitSpec
 
-COMPONENTS, THREADS = 10, os.cpu_count()
+COMPONENTS = 10
 SHAPES = [(200_000, 2), (200_000, 8), (200_000, 10), (30_000, 48), (30_000, 64)]
 
 
@@ -39,13 +34,11 @@ def ours(kind, points, start):
         hidden = {"name": "k", "hidden": True, "cardinality": COMPONENTS, "cpt": [[1 / COMPONENTS] * COMPONENTS]}
         gaussian = {"kind": "gaussian", "name": "x", "parents": ["k"], "columns": names, "covariance": kind, **values}
         model = {"variables": [hidden, gaussian]}
-    spec = FitSpec.model_validate({"model": model, "options": {"restarts": 1, "accelerate": False, "tolerance": 0}})
     table = Table(
         len(points), [NumberColumn(name, column.copy()) for name, column in zip(names, points.T, strict=True)]
     )
-    with threadpool_limits(1, "blas"), Fit(prepare(spec, table, Limits()), THREADS) as fit:
-        fit.advance()
-        return min(timed(lambda: [fit.advance() for _ in range(8)]) for _ in range(2)) / 8
+    with threadpool_limits(1, "blas"):
+        return engine_seconds(model, table)[1]
 
 
 def scikit_learn(kind, points, start, iterations):
@@ -67,12 +60,6 @@ def pomegranate(kind, points, start, iterations):
     parts = [Normal(torch.tensor(mean), unit.double().clone(), covariance_type=kind[:4]) for mean in start]
     shares = torch.full((COMPONENTS,), 1 / COMPONENTS).double()
     GeneralMixtureModel(parts, shares, max_iter=iterations, tol=-np.inf, check_data=False).fit(torch.tensor(points))
-
-
-def timed(action, *arguments):
-    began = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - began
 
 
 def per_iteration(peer, kind, points, start):

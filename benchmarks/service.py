@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import psutil
 
+from benchmarks.timing import timed
 from core.data.inline import table_from_inline
 from core.fitting.fit import Fit
 from core.limits import Limits
@@ -23,12 +24,6 @@ from tests.support.servers import Postgres, Redis, eventually
 from worker.settings import Settings
 
 POLLERS = 200
-
-
-def timed(action, *arguments):
-    began = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - began
 
 
 def fit(api, body):

@@ -45,6 +45,47 @@ def chain(random, steps, states, symbols):
     return variables
 
 
+def random_network(random, size, states, parents=2):
+    """Each variable takes its parents from the eight before it."""
+    variables = []
+    for v in range(size):
+        own = [f"v{v - 1 - back}" for back in random.permutation(min(v, 8))[:parents]]
+        table = random.dirichlet(np.full(states, 0.7), states ** len(own))
+        variables.append(_variable(f"v{v}", states, own, table))
+    return variables
+
+
+def raters(random, count, labels):
+    variables = [_variable("truth", labels, [], [np.full(labels, 1 / labels)], hidden=True)]
+    for rater in range(count):
+        table = 0.5 * np.eye(labels) + 0.5 * random.dirichlet(np.ones(labels), labels)
+        variables.append(_variable(f"rater{rater}", labels, ["truth"], table))
+    return variables
+
+
+def with_random_tables(random, variables):
+    tables = {v["name"]: random.dirichlet(np.full(len(v["states"]), 2.0), len(v["cpt"])).tolist() for v in variables}
+    return [variable | {"cpt": tables[variable.get("same_as") or variable["name"]]} for variable in variables]
+
+
+def cut_short(random, table):
+    """Each row ends, in missing cells, at a random column."""
+    lengths = random.integers(1, len(table.columns) + 1, table.rows)
+    for position, column in enumerate(table.columns):
+        column.codes[lengths <= position] = len(column.labels) - 1
+    return table
+
+
+def state_numbers(table):
+    """As row × column; -1 is missing."""
+    return np.array([np.where(c.codes == len(c.labels) - 1, -1, c.codes.astype(int)) for c in table.columns]).T
+
+
+def inline(table):
+    cells = np.array([np.array([*c.labels[:-1], None], object)[c.codes] for c in table.columns])
+    return {"columns": [column.name for column in table.columns], "rows": cells.T.tolist()}
+
+
 def hide(variables, names):
     return [variable | {"hidden": variable["name"] in names} for variable in variables]
 
