@@ -13,6 +13,7 @@ import itertools
 import numpy as np
 
 from benchmarks import workloads
+from core.data.table import NumberColumn, Table
 
 HIT = 0.01
 ALARM_HIDDEN = ["LVEDVOLUME", "CO", "HR", "VENTLUNG", "VENTALV", "INTUBATION", "TPR"]
@@ -49,12 +50,34 @@ def plain_restarts(model, table, seed, budget):
     return workloads.fit(best.model.model_dump(), table, restarts=1).loglik
 
 
+def acceleration():
+    """Mean E-steps to convergence from the same ten starts, with and without acceleration."""
+    random = np.random.default_rng(0)
+    classes = workloads.latent_classes(random, 4, 8, 2)
+    shapes = np.eye(4) + 0.4 * random.normal(size=(4, 4, 4))
+    own = random.integers(4, size=2000)
+    points = 0.8 * random.normal(size=(4, 4))[own] + np.einsum("rij,rj->ri", shapes[own], random.normal(size=(2000, 4)))
+    numbers = Table(2000, [NumberColumn(name, column.copy()) for name, column in zip("wxyz", points.T, strict=True)])
+    mixture = {"type": "mixture", "components": 4, "continuous": list("wxyz")}
+    cases = {"4 latent classes": (workloads.without_tables(classes), workloads.sample(random, classes, 2000, 0.1))}
+    for shape in ({"covariance": "full"}, {"covariance": "diagonal"}, {"tied": True}):
+        cases[f"4 Gaussians, {shape}"] = mixture | shape, numbers
+    for name, case in cases.items():
+        plain, fast = (
+            [workloads.fit(*case, restarts=1, accelerate=on, seed=s) for s in range(10)] for on in (False, True)
+        )
+        gain = np.mean([one.loglik for one in fast]) - np.mean([one.loglik for one in plain])
+        steps = [np.mean([*map(e_steps, results)]) for results in (plain, fast)]
+        print(f"{name}: {steps[0]:.0f} E-steps plain, {steps[1]:.0f} accelerated, loglik {gain:+.2f}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--networks")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("names", nargs="*")
     arguments = parser.parse_args()
+    acceleration()
     print("| Problem | E-steps | Default: hits, mean shortfall | Plain restarts: hits, mean shortfall |")
     for name, (variables, rows, missing) in problems(arguments.networks).items():
         if arguments.names and name not in arguments.names:

@@ -1,6 +1,7 @@
 """Puts hidden states in a meaningful order, by permutations that leave the objective as it is."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +63,9 @@ def align(hidden: Sequence[Hidden], theta: Floats, target: Floats, counted: Flag
 
 
 def _tells_apart(one: Hidden, known: Knowledge) -> bool:
-    """Whether the given tables differ between some of its states."""
-    given = known.given[np.hstack([one.own_cells, one.child_cells])]
+    """Whether the given tables differ between some of its states. A guess at their shares does not overrule raters."""
+    axes = one.axes if rating_cells(one) is None else list(one.uses)
+    given = _by_state(one, axes, lambda cells: known.given[cells])
     return bool(np.ptp(given, axis=0).max() > 0.01 + 1e-9)  # 0.33, 0.33, 0.34 means no more than thirds
 
 
@@ -73,13 +75,16 @@ def _constraints(known: Knowledge, cells: Ints) -> Floats:
 
 def _kinds(one: Hidden, known: Knowledge) -> Ints:
     """Equal for states that fixed values and priors might allow to change places."""
-    parts = []
-    for owner, axis in one.axes:
-        constraints = _constraints(known, one.network.cells_along(owner, axis))
-        on_two_axes = sum(other == owner for other, _ in one.axes) > 1
-        parts.append(np.sort(constraints) if on_two_axes else constraints)
     numbers: dict[bytes, int] = {}
-    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in np.hstack(parts)])
+    constraints = _by_state(one, one.axes, lambda cells: _constraints(known, cells))
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in constraints])
+
+
+def _by_state(one: Hidden, axes: list[tuple[int, int]], values_at: Callable[[Ints], Floats]) -> Floats:
+    """A row of values for each state. They are sorted where the states index a table twice, as in a chain."""
+    uses = Counter(owner for owner, _ in one.axes)
+    parts = ((uses[owner], values_at(one.network.cells_along(owner, axis))) for owner, axis in axes)
+    return np.hstack([np.sort(values) if count > 1 else values for count, values in parts])
 
 
 def _permute(values: NDArray[Element], one: Hidden, costs: Floats, known: Knowledge) -> None:

@@ -127,7 +127,8 @@ class Search:
             patience //= 4
         elif self.best_found >= _AGREEING:
             converged = [climb for climb in self.finished if climb.stop_reason != "abandoned"]
-            patience = 0 if all(map(self._matches_winner, converged)) else patience // 4
+            is_easy = 2 * len(converged) >= self.effort.wave and all(map(self._matches_winner, converged))
+            patience = 0 if is_easy else patience // 4
         return self.idle_waves >= patience or self.waves >= self.effort.most_waves
 
     def _start_wave(self, model: Model, starts: Starts) -> None:

@@ -104,7 +104,7 @@ class Starts:
             seed_means(theta, one, states, sample, random) if one.gaussian_cells else sample.draw_rows(random, len(own))
         )
         pick = int(random.integers(2**31))
-        seen = np.array([data[pick % len(data)][rows] if data else rows * 0 - 1 for data in seeding.columns])
+        seen = np.array([data[pick % len(data)][rows] if data else np.full(len(rows), -1) for data in seeding.columns])
         seen = seen.reshape(-1, len(rows)).T[:, seeding.use]
         shape = np.where(seen < 0, _NOISE_SHAPE / 4, _NOISE_SHAPE)
         theta[cells] = (self._frequencies[cells] + (seen == seeding.child_state)) * random.gamma(shape) / shape

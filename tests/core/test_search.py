@@ -88,6 +88,12 @@ def test_one_given_table_fixes_the_meaning_of_states(seed):
     assert len(result.restarts) > 1 and result.tables["W"].argmax(axis=1).tolist() == [2, 0, 1]
 
 
+def test_a_wrong_guess_at_the_shares_does_not_swap_the_raters_labels():
+    truth = variable("T", "abc", hidden=True, cpt=[[0.6, 0.1, 0.3]])
+    result = fit(network(truth, *(variable(name, None, "T") for name in "XYZW")), RATINGS)
+    assert result.tables["W"].argmax(axis=1).tolist() == [0, 1, 2]
+
+
 def test_otherwise_states_run_from_most_to_least_probable():
     result = fit(network(variable("T", "pqr", hidden=True), *(variable(n, None, "T") for n in "XYZW")), RATINGS)
     assert result.tables["W"].argmax(axis=1).tolist() == [1, 2, 0] and "arbitrary_labels" in codes(result)
