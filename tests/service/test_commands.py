@@ -1,12 +1,12 @@
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
 
 from tests.support import workloads
 from tests.support.deployment import COMMAND, environment
+from tests.support.environments import borrowing_environment
 from tests.support.servers import eventually, free_port
 
 ROOT = Path(__file__).parents[2]
@@ -69,12 +69,7 @@ def test_the_demo_prints_its_tables(shared_service):
 def test_the_wheel_fits_outside_the_checkout(tmp_path, deploy):
     """Even from a folder whose own packages have the same names as ours."""
     home = tmp_path / "environment"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)
-    # The dependencies are borrowed. A path added this way does not bring the editable install with it.
-    packages = Path(sysconfig.get_path("purelib", vars={"base": home}))
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--ignore-installed", ROOT]
-    subprocess.run([home / "bin/python", "-m", "pip", *install], check=True)
+    borrowing_environment(home, ROOT)
     for name in ("app", "core", "worker"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('not ours')")
     api = deploy(command=str(home / "bin/cliquefit"), workers=1).start().api

@@ -52,3 +52,15 @@ def entangled(*, causes, states):
         "data": {"records": [{sign["name"]: "on" for sign in signs}]},
         "options": {"restarts": 1, "max_iterations": 1},
     }
+
+
+def wide_network(size, *, rows=20):
+    """A tree in which every fifth variable has a second parent, with a tenth of the cells missing."""
+    names, random = [f"v{number}" for number in range(size)], np.random.default_rng(0)
+    variables = [
+        {"name": name, "states": ["0", "1"], "parents": [names[(n - 1) // 2]] * (n > 0) + [names[n - 4]] * (n % 5 == 4)}
+        for n, name in enumerate(names)
+    ]
+    cells = np.where(random.random((rows, size)) < 0.1, None, random.integers(2, size=(rows, size)))
+    options = {"restarts": 1, "max_iterations": 20}
+    return {"model": {"variables": variables}, "data": {"columns": names, "rows": cells.tolist()}, "options": options}
