@@ -3,6 +3,8 @@
 import argparse
 import sys
 
+from app.local_fit.arguments import EXAMPLES, add_arguments
+
 _EPILOG = """\
 Settings are environment variables. The main ones:
   CLIQUEFIT_DATA_DIR       where the embedded database lives
@@ -26,6 +28,15 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    fit = commands.add_parser(
+        "fit",
+        help="fit a model to a file on this machine, with no server",
+        usage="%(prog)s MODEL_FILE [DATA_FILE] [options]",
+        description="Fit a model to a table on this machine, with no server.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add_arguments(fit)
     serve = commands.add_parser("serve", help="run the HTTP service; with no broker, its workers too")
     serve.add_argument("--host", default="127.0.0.1", help="beyond loopback, needs API keys (%(default)s)")
     serve.add_argument("--port", type=_port, default=8000, help="the port to listen on (%(default)s)")

@@ -5,6 +5,7 @@ import ipaddress
 import signal
 import socket
 import sys
+from argparse import Namespace
 from typing import Any, NoReturn
 
 import structlog
@@ -65,7 +66,13 @@ def migrate(settings: Settings) -> None:
     log.info("the schema is up to date", revision=schema.REVISION)
 
 
-_COMMANDS: dict[str, Any] = {"serve": serve, "worker": worker, "migrate": migrate}
+def fit(settings: Settings, **arguments: Any) -> None:
+    from app.local_fit.command import fit_files
+
+    fit_files(Namespace(**arguments), settings.limits(), settings.threads)
+
+
+_COMMANDS: dict[str, Any] = {"fit": fit, "serve": serve, "worker": worker, "migrate": migrate}
 
 
 def _listen(settings: Settings, host: str, port: int) -> socket.socket:

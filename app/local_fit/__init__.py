@@ -1,0 +1,1 @@
+"""`cliquefit fit`: one fit on this machine, with no server."""
