@@ -4,12 +4,12 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request
-from fastapi.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app import problems
 from app.access import authenticate, refuse_other_sites
 from app.openapi import add_request_schemas
+from app.pages import add_pages
 from app.requests import refuse_unknown_parameters
 from app.routes import datasets, fits, monitoring, networks, results
 from app.service import Service
@@ -32,6 +32,7 @@ def create_app(service: Service) -> FastAPI:
         responses=problems.documented(403),
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
+        docs_url=None,
         redoc_url=None,
     )
     app.state.service = service
@@ -43,7 +44,7 @@ def create_app(service: Service) -> FastAPI:
     for router in (fits.router, results.router, datasets.router, networks.router):
         app.include_router(router, dependencies=checks, responses=problems.documented(401, 422, 503))
     app.include_router(monitoring.router)
-    app.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
+    add_pages(app)
     return app
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from core.data.files import read_table
-from core.data.files.hints import MAX_HEADER_LINE, Hints
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from app.local_fit.arguments import OPTIONS
+from core.data.files import read_table
+from core.data.files.hints import MAX_HEADER_LINE, Hints
 from core.data.inline import table_from_inline
 from core.errors import CliquefitError, quote
 from core.formats import FORMATS, format_of, read_network

@@ -25,7 +25,7 @@ _CSV_LAYOUT: Layout = {"separator": "comma", "header_line": 1, "decimal": "point
 
 def split(data: Data) -> tuple[Source, Json]:
     """The cells, and the other fields of the request's `data`."""
-    if isinstance(data, (str, os.PathLike)):
+    if isinstance(data, str | os.PathLike):
         return Path(data), {}
     if isinstance(data, Mapping):
         fields = dict(data)
@@ -36,7 +36,7 @@ def split(data: Data) -> tuple[Source, Json]:
         return None, fields
     if isinstance(data, Frame):
         return sheet_of_frame(data), {}
-    if isinstance(data, Sequence):
+    if isinstance(data, list | tuple):
         return sheet_of_records(data), {}
     raise TypeError(f"Data must be a frame, a list of records, a dict or a path, not a {type(data).__name__}.")
 

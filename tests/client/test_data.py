@@ -72,9 +72,9 @@ def test_a_file_is_uploaded_for_one_fit_or_kept_for_many(client, api, tmp_path):
 
 
 def test_a_files_layout_can_be_given(client, tmp_path):
-    (path := tmp_path / "answers.txt").write_bytes("x\nда\n".encode("cp1251"))
+    (path := tmp_path / "answers.txt").write_bytes("x\nщи\n".encode("cp1251"))
     fit = client.fit({"variables": [{"name": "x"}]}, client.upload(path, encoding="cp1251"))
-    assert fit.tables["x"]["states"] == ["да"]
+    assert fit.tables["x"]["states"] == ["щи"]
 
 
 @pytest.mark.parametrize(
