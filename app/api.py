@@ -11,7 +11,7 @@ from app.access import authenticate, refuse_other_sites
 from app.openapi import add_request_schemas
 from app.pages import add_pages
 from app.requests import refuse_unknown_parameters
-from app.routes import datasets, fits, monitoring, networks, results
+from app.routes import datasets, fits, monitoring, networks, predictions, results
 from app.service import Service
 from core.errors import CliquefitError
 
@@ -41,7 +41,7 @@ def create_app(service: Service) -> FastAPI:
         app.add_middleware(_local_only)
 
     checks = [Depends(authenticate), Depends(refuse_unknown_parameters)]
-    for router in (fits.router, results.router, datasets.router, networks.router):
+    for router in (fits.router, results.router, predictions.router, datasets.router, networks.router):
         app.include_router(router, dependencies=checks, responses=problems.documented(401, 422, 503))
     app.include_router(monitoring.router)
     add_pages(app)

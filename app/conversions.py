@@ -16,6 +16,7 @@ from core.formats import Format, read_network, write_network
 from core.limits import Limits
 from core.parsing import parse
 from core.problem import prepare
+from core.shorthand import as_network
 from core.spec import FitRequest, FitSpec
 from store.datasets import Contents
 from store.fits import Submission
@@ -53,7 +54,14 @@ def cpts_json(stored: StoredResult) -> bytes:
     return labelled_tables(fitted.result.model, fitted.statistics).model_dump_json(exclude_none=True).encode()
 
 
+def cpts_csv(stored: StoredResult) -> bytes:
+    from core.cpts_csv import cpts_as_csv  # only a helper should load Arrow
+
+    fitted = stored.fitted()
+    return cpts_as_csv(labelled_tables(fitted.result.model, fitted.statistics))
+
+
 def model_file(stored: StoredResult, format: Literal["json"] | Format, accumulate: bool) -> bytes:
     fitted = stored.fitted()
     model = accumulated(fitted.result.model, fitted.statistics) if accumulate else fitted.result.model
-    return model.model_dump_json().encode() if format == "json" else write_network(model, format)
+    return model.model_dump_json().encode() if format == "json" else write_network(as_network(model), format)

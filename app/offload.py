@@ -4,11 +4,13 @@ Parsing holds the interpreter's lock throughout, so a thread only does for small
 processes, which start on demand, one per core at most, and whose death fails only the request in hand.
 """
 
+import functools
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar, TypeVarTuple
 
-from anyio import BrokenWorkerProcess, to_process, to_thread
+from anyio import BrokenWorkerProcess, CapacityLimiter, Semaphore, move_on_after, to_process, to_thread
 
 from core.errors import CliquefitError
 
@@ -20,10 +22,33 @@ SMALL_BYTES = 256 * 1024
 
 async def offload(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments, small: bool) -> _Result:
     """Run a pure function that a helper can import cheaply, such as those of `app.conversions`."""
-    try:
+    with _short_of_memory():
         if small:
             return await to_thread.run_sync(function, *arguments)
         return await to_process.run_sync(_without_collector, function, arguments, cancellable=True)
+
+
+async def offload_inference(
+    function: Callable[[*_Arguments], _Result], *arguments: *_Arguments, seconds: float, at_once: int
+) -> _Result:
+    """Inference can run long. So it has turns of its own, and its helper is killed when its time is up."""
+    async with _inference_turns(at_once):
+        with _short_of_memory(), move_on_after(seconds):
+            own = CapacityLimiter(1)
+            return await to_process.run_sync(_without_collector, function, arguments, cancellable=True, limiter=own)
+    detail = f"The prediction passed the limit of {seconds:g} seconds. Send fewer rows, or ask for fewer targets."
+    raise CliquefitError("too_complex", detail)
+
+
+@functools.cache
+def _inference_turns(at_once: int) -> Semaphore:
+    return Semaphore(at_once)
+
+
+@contextmanager
+def _short_of_memory() -> Iterator[None]:
+    try:
+        yield
     except (BrokenWorkerProcess, MemoryError):
         raise CliquefitError("unavailable", "The service is short of memory. Try again shortly.") from None
 

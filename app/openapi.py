@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
+from core.prediction.messages import PredictRequest
 from core.spec import FitRequest
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -52,18 +53,21 @@ _EXAMPLES = {
     },
 }
 
-FIT_REQUEST_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/json": {
-                "schema": {"$ref": _REFERENCE.format(model="FitRequest")},
-                "examples": _EXAMPLES,
-            }
-        },
+_PREDICT_EXAMPLES = {
+    "query": {
+        "summary": "Did it rain, given wet grass?",
+        "value": {"data": {"records": [{"grass": "wet"}]}, "targets": ["rain"]},
     }
 }
 
+
+def _json_body(model: str, examples: dict[str, Any]) -> dict[str, Any]:
+    content = {"schema": {"$ref": _REFERENCE.format(model=model)}, "examples": examples}
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+FIT_REQUEST_BODY = _json_body("FitRequest", _EXAMPLES)
+PREDICT_REQUEST_BODY = _json_body("PredictRequest", _PREDICT_EXAMPLES)
 FILE_BODY = {
     "requestBody": {
         "required": True,
@@ -79,5 +83,7 @@ def also_as(*media_types: str) -> dict[int | str, dict[str, Any]]:
 
 
 def add_request_schemas(document: dict[str, Any]) -> None:
-    _, schemas = models_json_schema([(FitRequest, "validation")], ref_template=_REFERENCE)
+    _, schemas = models_json_schema(
+        [(FitRequest, "validation"), (PredictRequest, "validation")], ref_template=_REFERENCE
+    )
     document["components"]["schemas"] |= schemas["$defs"]

@@ -11,5 +11,6 @@ class Limits:
     restarts: int = 10_000
     iterations: int = 10_000_000
     trace_iterations: int = 20_000_000
+    prediction_bytes: int = 256 * 2**20
     dataset_bytes: int = 2**30
     dataset_columns: int = 50_000

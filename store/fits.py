@@ -106,6 +106,15 @@ def get(database: Database, fit_id: str, *, owner: str) -> Job:
         return _job(find(connection, fit_id, owner))
 
 
+def spec_of(database: Database, fit_id: str, *, owner: str) -> bytes:
+    with database.read() as connection:
+        find(connection, fit_id, owner)
+        spec: bytes | None = connection.scalar(select(specs.c.content).where(specs.c.fit_id == fit_id))
+    if spec is None:
+        raise not_found(fit_id)
+    return spec
+
+
 def page(
     database: Database, *, owner: str, limit: int, status: Status | None = None, after: str | None = None
 ) -> JobPage:

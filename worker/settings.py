@@ -35,9 +35,11 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     time_limit_seconds: Positive = 86_400
+    prediction_seconds: Positive = 60
     max_body_bytes: PositiveInt = 32 * 2**20
     max_dataset_bytes: PositiveInt = Limits.dataset_bytes
     max_dataset_columns: PositiveInt = Limits.dataset_columns
+    max_prediction_bytes: PositiveInt = Limits.prediction_bytes
     max_waiting_fits: PositiveInt = 10_000
     max_variables: PositiveInt = Limits.variables
     max_table_cells: PositiveInt = Limits.table_cells
@@ -87,6 +89,7 @@ class Settings(BaseSettings):
             restarts=self.max_restarts,
             iterations=self.max_iterations,
             trace_iterations=self.max_trace_iterations,
+            prediction_bytes=self.max_prediction_bytes,
             dataset_bytes=self.max_dataset_bytes,
             dataset_columns=self.max_dataset_columns,
         )

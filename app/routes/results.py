@@ -8,7 +8,8 @@ from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Response
 
 from app.access import Owner
-from app.conversions import cpts_json, model_file
+from app.conversions import cpts_csv, cpts_json, model_file
+from app.negotiation import CSV, JSON, PrefersCsv
 from app.offload import SMALL_BYTES, offload
 from app.openapi import also_as
 from app.problems import documented
@@ -41,9 +42,11 @@ async def get_result(stored: Stored) -> Response:
     return Response(stored.result, media_type="application/json")
 
 
-@router.get("/fits/{fit_id}/cpts", response_model=Cpts)
-async def get_cpts(fit_id: str, stored: Stored) -> Response:
-    """The fitted tables, every number labelled."""
+@router.get("/fits/{fit_id}/cpts", response_model=Cpts, responses=also_as(CSV))
+async def get_cpts(fit_id: str, stored: Stored, as_csv: PrefersCsv) -> Response:
+    """The fitted tables, every number labelled. With `Accept: text/csv`, as one table."""
+    if as_csv:
+        return await _download(cpts_csv, stored, f"cpts-{fit_id}.csv", CSV)
     return await _download(cpts_json, stored, f"cpts-{fit_id}.json")
 
 
@@ -59,8 +62,8 @@ async def get_model(
 
 
 async def _download(
-    convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str, media_type: str = "application/json"
+    convert: Callable[[StoredResult], bytes], stored: StoredResult, name: str, media_type: str = JSON
 ) -> Response:
-    content = await offload(convert, stored, small=len(stored.result) <= SMALL_BYTES)
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    content = await offload(convert, stored, small=len(stored.result) <= SMALL_BYTES and media_type != CSV)
+    headers = {"Content-Disposition": f'attachment; filename="{name}"', "Vary": "Accept"}
     return Response(content, headers=headers, media_type=media_type)

@@ -23,8 +23,11 @@ from core.team import Team
 class _Probes:
     scopes: Sequence[Sequence[int]]
     cells: int
+    needed: Sequence[Flags]
 
     def present(self, rows: slice) -> Flags:
+        if self.needed:
+            return np.stack([own[rows] for own in self.needed], axis=1)
         return np.ones((rows.stop - rows.start, len(self.scopes)), np.bool_)
 
     def at(self, thetas: Floats) -> "_Probes":
@@ -45,9 +48,17 @@ def posteriors(
     memory_bytes: int,
     team: Team,
     hard: bool = False,
+    *,
+    needed: Sequence[Flags] = (),
+    prune: bool = False,
 ) -> Iterator[RowResults]:
-    """The joint posterior of each scope, side by side. With `hard`, all of it is on the most probable completion."""
-    probes = _Probes(scopes, sum(math.prod(len(network.states[v]) for v in scope) for scope in scopes))
+    """The joint posterior of each scope, side by side. With `hard`, all of it is on the most probable completion.
+
+    `needed` gives each scope the rows to answer for, and the others get zeros. `prune` leaves out the families that
+    neither the evidence nor a scope depends on, which is exact for sums but not for `hard`.
+    """
+    probes = _Probes(scopes, sum(math.prod(len(network.states[v]) for v in scope) for scope in scopes), needed)
     factors: list[RowFactors] = [probes, *gaussian_factors(network, sample)]
-    for part in Expector(Plan(network, sample, memory_bytes, team, factors, with_terms=True)).by_row(theta, hard):
+    plan = Plan(network, sample, memory_bytes, team, factors, prune=prune, with_terms=True)
+    for part in Expector(plan).by_row(theta, hard):
         yield part._replace(posteriors=part.posteriors[:, : probes.cells])

@@ -103,7 +103,7 @@ def test_hints_settle_doubts():
     assert cells("eye colour\ndark brown\n", separator="comma") == {"eye colour": ["dark brown"]}
     assert cells("Counts\n2025,2026\n3,4\n", header_line=2) == {"2025": ["3"], "2026": ["4"]}
     assert cells("a,,c\n1,2,3\n", header_line=1) == {"a": ["1"], "column 2": ["2"], "c": ["3"]}
-    assert cells("город\nПермь\n".encode("cp1251"), encoding="cp1251") == {"город": ["Пермь"]}
+    assert cells("city\nŁódź\n".encode("cp1250"), encoding="cp1250") == {"city": ["Łódź"]}
 
 
 @pytest.mark.parametrize(

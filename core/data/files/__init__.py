@@ -5,6 +5,7 @@ import io
 import os
 import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 from core.data.files.faults import past_limit, unreadable
 from core.data.files.hints import Hints
@@ -22,7 +23,7 @@ def read_table(source: bytes | str | os.PathLike[str], limits: Limits, hints: Hi
     # Arrow is slow to load, and most processes never read a file.
     from core.data.files import delimited, parquet
 
-    with io.BufferedReader(io.BytesIO(source)) if isinstance(source, bytes) else Path(source).open("rb") as file:
+    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
         content = _unpacked(file, limits)
     if content.startswith(_WORKBOOKS):
         raise unreadable("This is a workbook or a zip archive. Save the one sheet as CSV, and send that.")
@@ -37,9 +38,11 @@ def read_table(source: bytes | str | os.PathLike[str], limits: Limits, hints: Hi
     return table
 
 
-def _unpacked(file: io.BufferedReader, limits: Limits) -> bytes:
+def _unpacked(file: BinaryIO, limits: Limits) -> bytes:
     """In steps, so that a small file that unpacks without end is refused at the limit."""
-    stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(_GZIP) else file
+    is_packed = file.read(len(_GZIP)) == _GZIP
+    file.seek(0)
+    stream = gzip.GzipFile(fileobj=file) if is_packed else file
     content = io.BytesIO()
     try:
         while content.write(stream.read(_STEP_BYTES)):

@@ -28,7 +28,7 @@ def without_margins(table: Table) -> Table:
 
 def _filled(column: AnyColumn, rows: slice) -> Flags:
     if isinstance(column, Column):
-        return np.array([bool(label.strip()) for label in column.labels], np.bool_)[column.codes[rows]]
+        return np.array([bool(label.strip()) for label in column.labels], np.bool_).take(column.codes[rows])
     return ~np.isnan(column.values[rows])
 
 

@@ -1,0 +1,1 @@
+"""Putting a fitted model to work on new rows."""
