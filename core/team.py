@@ -31,15 +31,16 @@ class Team:
 
         The caller works too and never waits for a helper that has not started, so calls may nest.
         """
+        hands = min(self.threads, len(items), most or self.threads)
+        if hands <= 1:
+            return [self._after_asking(work, item) for item in items]
         results: dict[int, _Result] = {}
         pending = enumerate(items)
 
         def drain() -> None:
             for position, item in pending:
-                self.interrupt()
-                results[position] = work(item)
+                results[position] = self._after_asking(work, item)
 
-        hands = min(self.threads, len(items), most or self.threads)
         helpers = [self._pool.submit(drain) for _ in range(hands - 1)]
         try:
             drain()
@@ -52,6 +53,10 @@ class Team:
             if not helper.cancel():
                 helper.result()
         return [results[position] for position in range(len(items))]
+
+    def _after_asking(self, work: Callable[[_Item], _Result], item: _Item) -> _Result:
+        self.interrupt()
+        return work(item)
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -65,12 +65,12 @@ class Tables:
         """The M-step, for vector × parameter. A row without counts takes its given values."""
         return _normalise_rows(counts, self._starts, self.known.given)
 
-    def log_prior(self, thetas: Floats) -> Floats | float:
+    def objectives(self, thetas: Floats, logliks: Floats) -> Floats:
         if not len(self._with_prior):
-            return 0.0
+            return logliks
         with np.errstate(divide="ignore"):
             terms = np.log(thetas.take(self._with_prior, axis=1)) * self.known.pseudocounts[self._with_prior]
-        return np.asarray(terms.sum(axis=1))
+        return np.asarray(logliks + terms.sum(axis=1))
 
     def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
         seen = np.flatnonzero(((counts > 0) & (old > 0))[self.cells])

@@ -37,8 +37,8 @@ def conclude(model: Model, hidden: Sequence[Hidden], search: Search, thorough: b
     unreached = _unreached(model, search, theta)
     if not model.is_hard:  # whatever a random start left where the likelihood does not depend on it is no estimate
         theta = np.where(unreached, parameters.known.given, theta)
-    (score,), (counts,) = model.passes.expect(theta[None], hard=model.is_hard)
-    objective = float(score + np.sum(parameters.log_prior(theta[None])))
+    scores, (counts,) = model.passes.expect(theta[None], hard=model.is_hard)
+    (objective,) = parameters.objectives(theta[None], scores)
     if not math.isclose(objective, winner.objective, rel_tol=1e-7, abs_tol=1e-7):
         raise AssertionError("putting the states in order changed the objective")
 

@@ -76,7 +76,7 @@ class Model:
             slopes = (
                 map(Slope, *self.parameters.slopes(thetas, counts, updates)) if self.leaps else [None] * len(thetas)
             )
-            objectives = score + self.parameters.log_prior(thetas)
+            objectives = self.parameters.objectives(thetas, score)
             return list(map(Step, loglik.tolist(), objectives.tolist(), counts, updates, slopes))
 
         return [step for steps in self.passes.in_groups(of_group, len(all_thetas)) for step in steps]

@@ -1,5 +1,6 @@
 """Runs one circuit, on the narrowest kind of number that is exact for it."""
 
+import math
 import threading
 
 import numpy as np
@@ -25,7 +26,8 @@ class Runner:
         vectors = len(inputs.thetas)
         lanes = lanes_of_width(1 if vectors == 1 else LANES // 2 if vectors <= LANES // 2 else LANES)
         flows = self._propagate(Best(lanes) if len(inputs.row_best) else Plain(lanes), circuit, inputs, with_logs)
-        if (lost := np.isnan(flows.loglik[:, 0])).any():
+        if any(map(math.isnan, flows.loglik.flat)):
+            lost = np.isnan(flows.loglik[:, 0])
             again = self._propagate(Wide(lanes, lanes), circuit, inputs, with_logs)
             for mine, wide in zip(flows, again, strict=True):
                 if len(mine):
