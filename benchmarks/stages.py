@@ -13,7 +13,9 @@ from tests.support.deployment import WAIT, Deployment
 
 def request(variables, rows, missing, **options):
     table = workloads.sample(np.random.default_rng(1), variables, rows, missing)
-    return json.dumps({"model": workloads.without_tables(variables), "data": workloads.inline(table), "options": options})
+    return json.dumps(
+        {"model": workloads.without_tables(variables), "data": workloads.inline(table), "options": options}
+    )
 
 
 def fit(api, body):

@@ -22,6 +22,7 @@ def accumulated(model: FittedModel, statistics: Mapping[str, TableStatistics]) -
     for variable in tables:
         known, confidence = statistics[variable.name], None
         if variable.same_as is None:  # a shared table's counts are pooled, and its sharers inherit them
-            confidence = np.add(known.expected_counts, variable.confidence or known.confidence).tolist()
+            before = np.maximum(known.prior_counts or 0, variable.confidence or 0)  # a fixed row has no prior counts
+            confidence = (before + known.expected_counts).tolist()
         variables.append(variable.model_copy(update={"confidence": confidence}))
     return model.model_copy(update={"variables": variables})

@@ -61,5 +61,6 @@ def _support(labels: list[str], known: TableStatistics, row: int) -> dict[str, A
     }
 
 
-def _labelled(labels: list[str], table: Sequence[Sequence[_Value]] | None, row: int) -> dict[str, _Value] | None:
-    return None if table is None else dict(zip(labels, table[row], strict=True))
+def _labelled(labels: list[str], table: Sequence[Sequence[_Value] | None] | None, row: int) -> dict[str, _Value] | None:
+    values = table[row] if table else None
+    return dict(zip(labels, values, strict=True)) if values else None

@@ -16,6 +16,7 @@ from core.errors import model_fault, quote
 from core.spec import GaussianVariable
 
 _ROUNDING = 1e-9
+_MOST_DECADES = 60
 
 
 class GaussianRows(NamedTuple):
@@ -76,6 +77,8 @@ class GaussianRows(NamedTuple):
         if variances.min() <= 0 or np.abs(matrices).max() > variances.max():
             raise self._fault("covariances", "must be positive definite")
         deviations = np.sqrt(variances)
+        if np.abs(np.log10(deviations) - np.log10(self.scale.spread)).max() > _MOST_DECADES:
+            raise self._fault("covariances", "are out of all proportion to the data")
         correlations = matrices / deviations[:, :, None] / deviations[:, None, :]
         if not np.allclose(correlations, correlations.swapaxes(1, 2), rtol=0, atol=_ROUNDING):
             raise self._fault("covariances", "must be symmetric")

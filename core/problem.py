@@ -50,6 +50,8 @@ def _checked(spec: FitSpec, table: Table, limits: Limits) -> Problem:
     ):
         if (getattr(options, name) or 0) > limit:
             raise refusal("too_large", f"/options/{name}", f"For this model {name} is limited to {limit:,}.")
+    if options.bootstrap and not options.max_iterations:
+        raise refusal("invalid_request", "/options/bootstrap", "A refit needs iterations. Raise max_iterations.")
     if options.bootstrap == 1:
         raise refusal("invalid_request", "/options/bootstrap", "One resample has no spread. Ask for a few hundred.")
     return Problem(spec.model, candidates, encoded.sample, encoded.summary, options, limits)

@@ -16,6 +16,7 @@ NoticeCode = Literal[
     "identical_states",
     "collapsed_component",
     "no_data_for_row",
+    "small_weights",
 ]
 
 
@@ -111,11 +112,11 @@ class TableStatistics(Reply):
     """What is known of one variable besides its fitted values. A Gaussian's errors and intervals are its means'."""
 
     expected_counts: list[float]
-    confidence: float = 0
-    """What each row was worth before the fit, where that came from the options."""
-    standard_errors: list[list[float]] | None = None
-    intervals: list[list[tuple[float, float]]] | None = None
-    covariance_errors: list[list[list[float]]] | None = None
+    prior_counts: list[float] | None = None
+    """What each row was worth before the fit: its confidence and its share of the prior."""
+    standard_errors: list[list[float] | None] | None = None
+    intervals: list[list[tuple[float, float]] | None] | None = None
+    covariance_errors: list[list[list[float]] | None] | None = None
 
 
 class Fitted(Reply):

@@ -8,7 +8,9 @@ import numpy as np
 from core.arrays import Floats
 
 _MOST_ROWS = 20_000
-_NORMAL_QUARTILE_RANGE = 1.349
+_LEVELS = np.linspace(0, 1, 129)[1:-1]
+_NORMAL_SPAN = 3.1  # so that a normal column's spread is about its standard deviation
+_LEAST_SPREAD = 1e-100
 _WIDEST_RATIO = 1e50  # of a value to the spread, so that squares stay finite
 
 
@@ -28,12 +30,14 @@ def scale_of(columns: Sequence[Floats], weights: Floats, common: bool) -> Scale:
 
 
 def _centre_and_spread(column: Floats, all_weights: Floats) -> tuple[float, float]:
-    """From quartiles, which a far outlier does not move."""
+    """From the usual gap between quantiles, which neither a far outlier nor the space between clusters moves."""
     seen = ~np.isnan(column)
     if not seen.any():
         return 0.0, 0.0
     values, weights = column[seen], all_weights[seen]
     some = slice(None, None, 1 + len(values) // _MOST_ROWS)
-    low, centre, high = np.quantile(values[some], [0.25, 0.5, 0.75], weights=weights[some], method="inverted_cdf")
-    spread = (high - low) / _NORMAL_QUARTILE_RANGE or np.sqrt(np.average((values - centre) ** 2, weights=weights))
-    return centre, max(spread, max(values.max() - centre, centre - values.min()) / _WIDEST_RATIO)
+    quantiles = np.quantile(values[some], _LEVELS, weights=weights[some], method="inverted_cdf")
+    centre, gaps = float(quantiles[len(_LEVELS) // 2]), np.diff(np.unique(quantiles))
+    farthest = float(max(values.max() - centre, centre - values.min()))
+    spread = float(np.quantile(gaps, 0.5, method="lower")) * len(gaps) / _NORMAL_SPAN if len(gaps) else farthest
+    return centre, max(spread, farthest / _WIDEST_RATIO, _LEAST_SPREAD) if farthest else 0.0

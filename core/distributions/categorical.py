@@ -14,7 +14,7 @@ from core.network import Network
 # EM never moves a zero, so a starting one is raised to this share of its row's uniform value.
 _LIFT = 1e-3
 # Probabilities on their way to zero stop here, short of the subnormal numbers that processors are slow on.
-_FLOOR = 1e-100
+FLOOR = 1e-100
 # A leap goes no lower than this unless EM does, since the way back up is long.
 _LEAP_FLOOR = 1e-10
 _DORMANT, _REVIVED, _STIRRING = 1e-5, 1e-4, 1.001
@@ -115,7 +115,7 @@ def _normalise_rows(counts: Floats, row_starts: Ints, unreached: Floats) -> Floa
                 total += own[cell]
             for cell in cells:
                 if total > 0:
-                    theta[cell] = max(own[cell] / total, _FLOOR) if own[cell] > 0 else 0.0
+                    theta[cell] = max(own[cell] / total, FLOOR) if own[cell] > 0 else 0.0
                 else:
                     theta[cell] = unreached[cell]
     return thetas

@@ -13,7 +13,7 @@ from core.arrays import Floats
 from core.fitting.em import Climb
 from core.fitting.hidden import Hidden
 from core.fitting.model import Model
-from core.fitting.relabel import align
+from core.fitting.relabel import alignment
 from core.inference.passes import Weighting
 
 _AT_ONCE = 16
@@ -45,18 +45,27 @@ class Bootstrap:
         for climb, step in zip(self.running, steps, strict=True):
             climb.take(step, model)
             if climb.stop_reason:
-                theta = align(
-                    hidden, climb.theta, self.estimate, np.ones(len(self.estimate), np.bool_), model.parameters.known
-                )
-                self.deviations.append((theta - self.estimate).astype(np.float32))
+                self.deviations.append(self._deviation(climb, model, hidden))
                 del weightings[climb.restart]
         self.running = [climb for climb in self.running if not climb.stop_reason]
 
     def spread(self) -> tuple[Floats, Floats]:
-        """Each parameter's standard error, and its 95% percentile interval as 2 × parameter."""
-        deviations = np.array(self.deviations)
-        bounds = np.quantile(deviations, [0.025, 0.975], axis=0, method="median_unbiased")
-        return deviations.std(axis=0, ddof=1, dtype=np.float64), self.estimate + bounds
+        """Each parameter's standard error, and its 95% percentile interval as 2 × parameter. NaN where unknown."""
+        deviations = np.sort(self.deviations, axis=0)  # NaN goes last
+        counts = np.isfinite(deviations).sum(axis=0)
+        errors, bounds = np.full(len(counts), np.nan), np.full((2, len(counts)), np.nan)
+        for count in np.unique(counts[counts > 1]):
+            own = deviations[:count, counts == count]
+            errors[counts == count] = own.std(axis=0, ddof=1, dtype=np.float64)
+            bounds[:, counts == count] = np.quantile(own, [0.025, 0.975], axis=0, method="median_unbiased")
+        return errors, self.estimate + bounds
+
+    def _deviation(self, climb: Climb, model: Model, hidden: Sequence[Hidden]) -> NDArray[np.float32]:
+        """NaN in the rows that its resample says nothing of."""
+        unseen, everything = [one for one in hidden if one.is_unseen], np.ones(len(self.estimate), np.bool_)
+        order = alignment(unseen, climb.theta, self.estimate, everything, model.parameters.known)
+        theta = np.where(model.parameters.unreached(climb.counts), np.nan, climb.theta)
+        return np.asarray(theta[order] - self.estimate, np.float32)
 
 
 def _resample(model: Model, number: int) -> Floats:

@@ -35,11 +35,15 @@ def conclude(model: Model, hidden: Sequence[Hidden], search: Search, thorough: b
     winner, parameters = search.winner, model.parameters
     theta, arbitrary = relabel(model, hidden, winner.theta)
     unreached = _unreached(model, search, theta)
-    if not model.is_hard:  # whatever a random start left where the likelihood does not depend on it is no estimate
-        theta = np.where(unreached, parameters.known.given, theta)
-    scores, (counts,) = model.passes.expect(theta[None], hard=model.is_hard)
-    (objective,) = parameters.objectives(theta[None], scores)
-    if not math.isclose(objective, winner.objective, rel_tol=1e-7, abs_tol=1e-7):
+    # What a random start left where the likelihood does not depend on it is no estimate. But a row whose counts
+    # have only underflowed may matter again once it is reset, and then it stays.
+    tidied = theta if model.is_hard else np.where(unreached, parameters.known.given, theta)
+    for final, slack in ((tidied, 1e-11), (theta, 1e-6)):
+        scores, (counts,) = model.passes.expect(final[None], hard=model.is_hard)
+        if math.isclose(parameters.objectives(final[None], scores)[0], winner.objective, rel_tol=slack, abs_tol=slack):
+            theta = final
+            break
+    else:
         raise AssertionError("putting the states in order changed the objective")
 
     found = [

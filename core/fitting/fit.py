@@ -126,13 +126,12 @@ class Fit:
     def progress(self) -> Progress:
         state, options = self._state, self._problem.options
         waiting = 0 if state.ended else len(self._problem.candidates) - len(state.searches)
+        scores = [(-climb.flaws, climb.loglik) for climb in self._climbs() if climb.e_steps]
         return Progress(
             restarts_done=sum(len(search.finished) for search in state.searches),
             restarts_planned=sum(search.planned for search in state.searches) + waiting * (options.restarts or 1),
             iterations=state.iterations,
-            best_loglik=max(
-                (climb.loglik for climb in self._climbs() if climb.e_steps and not climb.flaws), default=None
-            ),
+            best_loglik=max(scores)[1] if scores else None,
             refits_done=len(state.bootstrap.deviations) if state.bootstrap else 0,
         )
 

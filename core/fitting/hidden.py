@@ -1,4 +1,4 @@
-"""The variables that no row observes, and where their states lie among the parameters."""
+"""The variables that no row or hardly any observes, and where their states lie among the parameters."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,6 +21,7 @@ class Hidden:
     network: Network
     members: list[int]
     uses: dict[tuple[int, int], list[int]]  # (table's owner, axis) → the children that use that table
+    is_unseen: bool  # no row observes it, so its states can change places
 
     @property
     def size(self) -> int:
@@ -32,7 +33,7 @@ class Hidden:
 
     @property
     def is_declared(self) -> bool:
-        """False where a column of empty cells hides it."""
+        """False where only empty cells hide it."""
         return all(self.network.variables[v].hidden for v in self.members)
 
     @cached_property
@@ -97,14 +98,24 @@ class Hidden:
 
 
 def hidden_in(network: Network, sample: Sample) -> list[Hidden]:
-    """Those with several states."""
     found = []
     for group in network.groups:
-        seen = any(v in sample.columns and sample.columns[v].max() >= 0 for v in group)
-        if not seen and len(network.states[group[0]]) > 1:
+        if len(network.states[group[0]]) > 1 and any(_is_mostly_unknown(network, sample, v) for v in group):
             uses: dict[tuple[int, int], list[int]] = {}
             for v in group:
                 for child in network.children[v]:
                     uses.setdefault((network.owners[child], network.parents[child].index(v)), []).append(child)
-            found.append(Hidden(network, group, uses))
+            is_unseen = all(v not in sample.columns or sample.columns[v].max() < 0 for v in group)
+            found.append(Hidden(network, group, uses, is_unseen))
     return found
+
+
+def _is_mostly_unknown(network: Network, sample: Sample, v: int) -> bool:
+    """Whether the data's frequencies say too little of its states to start from, as with a few labelled rows."""
+    if v not in sample.columns:
+        return True
+    if not network.children[v] or not (missing := np.count_nonzero(sample.columns[v] < 0)):
+        return False
+    lacks_a_state = np.count_nonzero(np.bincount(sample.columns[v].astype(np.int32) + 1)[1:]) < len(network.states[v])
+    has_gaussian_child = not all(network.states[child] for child in network.children[v])
+    return sum(map(bool, (2 * missing > sample.rows, lacks_a_state, has_gaussian_child))) >= 2

@@ -24,8 +24,9 @@ _RANK_THRESHOLD = 1e-9
 def undetermined_parameters(model: Model, thorough: bool) -> int:
     """How many directions no data can determine. For large models, or unless `thorough`, a lower bound by counting."""
     network, sample = model.network, model.sample
-    if network.gaussians:  # numbers carry more than any count of outcomes
-        return 0
+    parents = {parent for layout in network.gaussians for parent in network.parents[layout.variable]}
+    if any(parent not in sample.columns or sample.columns[parent].min() < 0 for parent in parents):
+        return 0  # numbers then speak of the tables too, and say more than any count of outcomes
     suspects = _never_seen_whole(model)
     parameters = sum(
         int(np.maximum(network.table(v, model.parameters.known.free).sum(axis=1) - 1, 0).sum()) for v in suspects
@@ -40,14 +41,15 @@ def undetermined_parameters(model: Model, thorough: bool) -> int:
         except CliquefitError:  # too complex: memory is short
             pass
     outcomes = math.prod(len(network.states[v]) for v, column in sample.columns.items() if column.max() >= 0)
-    return max(0, model.parameters.free_parameters - (outcomes - 1))
+    in_tables = model.parameters.free_parameters - sum(one.free_parameters for one in model.parameters.gaussians)
+    return max(0, in_tables - (outcomes - 1))
 
 
 def _never_seen_whole(model: Model) -> list[int]:
     """The owners of the tables that could be at fault: one whose family some row observes is determined."""
     network, columns = model.network, model.sample.columns
     seen = {v: np.packbits(column >= 0) for v, column in columns.items()}
-    suspects = dict.fromkeys(network.owners)
+    suspects = dict.fromkeys(owner for owner in network.owners if network.states[owner])
     for v, owner in enumerate(network.owners):
         family = [member for member in (*network.parents[v], v) if len(network.states[member]) > 1]
         if all(member in seen for member in family) and (
@@ -59,7 +61,9 @@ def _never_seen_whole(model: Model) -> list[int]:
 
 def _lacking_rank(model: Model, suspects: list[int], parameters: int, rows_each: int) -> int:
     network, tables, random = model.network, model.parameters, np.random.default_rng(0)
-    theta = tables.admissible(random.gamma(2.0, size=len(tables.known.given)))
+    theta = tables.even()
+    theta[tables.cells] = random.gamma(2.0, size=tables.cells.stop)
+    theta = tables.admissible(theta)
     users = [v for v, owner in enumerate(network.owners) if owner in set(suspects)]
     sample = _synthetic(model, theta, users, rows_each * parameters + 100, random)
 
@@ -93,7 +97,7 @@ def _lacking_rank(model: Model, suspects: list[int], parameters: int, rows_each:
 def _synthetic(model: Model, theta: Floats, users: list[int], rows: int, random: Generator) -> Sample:
     network, columns = model.network, model.sample.columns
     states: dict[int, Ints] = {}
-    for v in network.order:
+    for v in filter(network.states.__getitem__, network.order):
         given = np.zeros(rows, np.int64)
         for parent in network.parents[v]:
             given = given * len(network.states[parent]) + states[parent]
@@ -107,4 +111,5 @@ def _synthetic(model: Model, theta: Floats, users: list[int], rows: int, random:
         own = patterns[2 * number :: 2 * len(observed)]
         own[:] = random.choice(np.flatnonzero(columns[v] >= 0), len(own))
     drawn = {v: np.where(column[patterns] >= 0, states[v], -1) for v, column in columns.items()}
-    return Sample(drawn, np.ones(rows), np.arange(rows))
+    no_numbers = {v: [np.full(rows, np.nan)] * len(own) for v, own in model.sample.numbers.items()}
+    return Sample(drawn, np.ones(rows), np.arange(rows), no_numbers)

@@ -40,6 +40,9 @@ class Model:
         self.parameters = Parameters(self.network, known)
         self.is_hard = self.network.is_kmeans or self.options.assignment == "hard"
         self.leaps = self.options.accelerate and not self.is_hard
+        tables_move_freely = known.free[self.parameters.cells].all() and not known.pseudocounts.any()
+        has_fixed_gaussian = any(layout.spec.fixed for layout in self.network.gaussians)
+        self.is_constrained = has_fixed_gaussian or not (tables_move_freely or self.network.is_kmeans)
         self.can_collapse = bool(self.network.gaussians) and not self.network.is_kmeans
         self.passes = self._passes()
 

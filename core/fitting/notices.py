@@ -13,7 +13,7 @@ from core.fitting.model import Model
 from core.fitting.search import Search
 from core.fitting.soundness import collapses, empty_states
 from core.network import Network
-from core.result import Notice
+from core.result import DataSummary, Notice
 
 _MOST_OF_A_KIND = 10
 
@@ -42,6 +42,19 @@ def ended_early(reason: str, left_undone: str) -> Notice:
 def best_at_edge(name: str, size: int) -> Notice:
     message = f"The largest size tried for {quote(name)}, {size}, has the lowest BIC. Try larger sizes too."
     return Notice(code="best_at_edge", message=message, variable=name)
+
+
+def passed_over(size: int) -> Notice:
+    message = f"Size {size} has a lower BIC, but only because a component collapsed, so it was passed over."
+    return Notice(code="collapsed_component", message=message)
+
+
+def small_weights(data: DataSummary) -> Notice:
+    message = (
+        f"A weight is a number of cases, so to BIC and the bootstrap these {data.rows:,} rows are {data.weight:.3g} "
+        f"cases. If the weights are only relative, scale them to sum to the number of rows."
+    )
+    return Notice(code="small_weights", message=message)
 
 
 def of_model(

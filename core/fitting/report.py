@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from core.arrays import Floats
 from core.fitting import notices
 from core.fitting.bootstrap import Bootstrap
 from core.fitting.em import Climb
 from core.fitting.estimate import Estimate, chosen_candidate
+from core.fitting.fitted_values import filled_in, statistics_of
 from core.fitting.search import Search
-from core.network import Network
 from core.problem import Problem
-from core.result import Candidate, FitResult, Fitted, RestartSummary, TableStatistics
-from core.spec import AnyModel, CategoricalVariable, FittedModel, KMeansModel, NetworkModel
+from core.result import Candidate, FitResult, Fitted, RestartSummary
 
 EarlyEnd = Literal["stopped", "time_limit"]
+_SMALL_WEIGHT = 0.1
 
 
 def report(
@@ -24,7 +23,7 @@ def report(
     bootstrap: Bootstrap | None,
     ended: EarlyEnd | None,
 ) -> list[Fitted]:
-    networks = [network for network, _ in problem.candidates]
+    networks, knowledge = zip(*problem.candidates, strict=True)
     fitted = list(zip(networks, searches, estimates, strict=False))  # a fit that ended early has not tried every size
     best = chosen_candidate(estimates)
     restarts = [
@@ -48,6 +47,12 @@ def report(
         overall.append(notices.ended_early(ended, undone))
     if len(candidates) > 1 and (size := candidates[best].cardinality) == max(c.cardinality for c in candidates):
         overall.append(notices.best_at_edge(networks[best].names[networks[best].sized or 0], size))
+    if (lowest := min(range(len(estimates)), key=lambda number: estimates[number].bic)) != best and estimates[
+        lowest
+    ].flaws:
+        overall.append(notices.passed_over(candidates[lowest].cardinality))
+    if (len(candidates) > 1 or bootstrap) and problem.sample.mean_weight < _SMALL_WEIGHT:
+        overall.append(notices.small_weights(problem.summary))
 
     outcome = []
     for number, (network, search, estimate) in enumerate(fitted):
@@ -55,7 +60,7 @@ def report(
         reason = ended or winner.stop_reason
         assert reason and reason != "abandoned"
         result = FitResult(
-            model=_filled_in(problem.model, network, estimate.theta),
+            model=filled_in(problem.model, network, knowledge[number], estimate.theta),
             loglik=estimate.loglik,
             objective=winner.objective,
             inertia=abs(2 * estimate.loglik) if network.is_kmeans else None,
@@ -72,7 +77,9 @@ def report(
             data=problem.summary,
             notices=overall + estimate.notices,
         )
-        statistics = _statistics(network, estimate, problem.options.confidence, bootstrap if number == best else None)
+        statistics = statistics_of(
+            network, knowledge[number], estimate.row_counts, bootstrap if number == best else None
+        )
         outcome.append(Fitted(candidate=network.candidate, chosen=number == best, result=result, statistics=statistics))
     return outcome
 
@@ -80,52 +87,3 @@ def report(
 def _summary(climb: Climb, candidate: int | None) -> RestartSummary:
     own = {name: getattr(climb, name) for name in RestartSummary.model_fields if name != "candidate"}
     return RestartSummary(candidate=candidate, **own)
-
-
-def _filled_in(model: AnyModel, network: Network, theta: Floats) -> FittedModel:
-    updates: dict[int, dict[str, object]] = {}
-    for layout in network.gaussians:
-        for field, values in zip(("means", "covariances"), layout.in_own_units(theta), strict=True):
-            as_sent = (
-                getattr(layout.spec, field) if layout.spec.fixed else None
-            )  # without the rounding of a change of units
-            updates.setdefault(layout.variable, {"columns": layout.spec.column_names})[field] = (
-                as_sent or values.tolist()
-            )
-    if isinstance(model, KMeansModel):
-        return model.model_copy(update={"centers": updates[network.gaussians[0].variable]["means"]})
-    variables = []
-    for v, variable in enumerate(network.variables):
-        update = updates.get(v) or {
-            "states": network.states[v],
-            "cardinality": len(network.states[v]) if variable.cardinality else None,
-            "cpt": network.table(v, theta).tolist(),
-        }
-        variables.append(variable.model_copy(update=update))
-    return NetworkModel.model_construct(variables=variables, meta=model.meta)
-
-
-def _statistics(
-    network: Network, estimate: Estimate, confidence: float, bootstrap: Bootstrap | None
-) -> dict[str, TableStatistics]:
-    statistics = []
-    for v, variable in enumerate(network.variables):
-        takes_default = isinstance(variable, CategoricalVariable) and variable.cpt and variable.confidence is None
-        counts = estimate.row_counts[network.rows(v)].tolist()
-        statistics.append(TableStatistics(expected_counts=counts, confidence=confidence if takes_default else 0))
-    if bootstrap and len(bootstrap.deviations) > 1:
-        _add_spread(network, statistics, *bootstrap.spread())
-    return dict(zip(network.names, statistics, strict=True))
-
-
-def _add_spread(network: Network, statistics: list[TableStatistics], errors: Floats, bounds: Floats) -> None:
-    layouts = {layout.variable: layout for layout in network.gaussians}
-    for v, own in enumerate(statistics):
-        if layout := layouts.get(v):
-            own.standard_errors = (layout.means(errors) * layout.scale.spread).tolist()
-            own.covariance_errors = layout.in_own_units(errors)[1].tolist()
-            low, high = (layout.in_own_units(bound)[0].tolist() for bound in bounds)
-        else:
-            own.standard_errors = network.table(v, errors).tolist()
-            low, high = (network.table(v, bound).clip(0, 1).tolist() for bound in bounds)
-        own.intervals = [list(zip(*row, strict=True)) for row in zip(low, high, strict=True)]

@@ -1,4 +1,4 @@
-"""A Gaussian's likelihood is unbounded, so the best optimum is the best of those that have not collapsed."""
+"""What a higher objective cannot make up for: a collapsed Gaussian, or hidden states that have lost their meaning."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from core.arrays import Floats
 from core.distributions.gaussian import Collapse
 from core.fitting.hidden import Hidden
 from core.fitting.model import Model
+from core.fitting.relabel import is_stuck_out_of_order
 
 _EMPTY_SHARE = 1e-9
 # A start that avoids a collapse only by wasting a state is a smaller model, and deserves no precedence.
@@ -15,11 +16,14 @@ _WASTED_STATE = 10**9
 
 
 def count_flaws(model: Model, hidden: Sequence[Hidden], theta: Floats, counts: Floats) -> int:
+    flaws = sum(
+        is_stuck_out_of_order(one, theta, counts, model.parameters.known) for one in hidden if model.is_constrained
+    )
     if not model.can_collapse:
-        return 0
+        return flaws
     wasted = any(one.gaussian_cells and (empty_states(one, counts) or one.alike(theta)) for one in hidden)
     collapsed = sum(int(collapse.configurations.sum()) for collapse in collapses(model, theta, counts).values())
-    return collapsed + _WASTED_STATE * wasted
+    return flaws + collapsed + _WASTED_STATE * wasted
 
 
 def collapses(model: Model, theta: Floats, counts: Floats) -> dict[int, Collapse]:

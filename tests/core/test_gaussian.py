@@ -204,9 +204,40 @@ def test_weights_equal_repeated_rows():
 
 
 def test_bic_finds_the_components_even_when_they_are_tiny_beside_their_distance():
-    data = table(blobs(3, 300, 2, 3, apart=300))
+    data = table(blobs(3, 300, 2, 3, apart=1e6))
     result = fit(mixture([2, 3, 4], data), data, restarts=8)
     assert [c.cardinality for c in result.candidates if c.chosen] == [3] and "collapsed_component" not in codes(result)
+
+
+def test_a_size_that_wins_only_by_a_collapse_is_passed_over_and_said_to_be():
+    data = table([0, 1, 2, 3, 4, 5, 50, 50, 50])
+    result = fit(mixture([1, 2], data), data)
+    assert result.candidates[0].chosen and "passed over" in result.notices[0].message
+
+
+def test_a_few_labelled_rows_leave_the_other_states_to_be_found():
+    data = {"columns": ["x", "A"], "rows": [[x, "a" if x < 2 else None] for x in (0, 1, 2, 10, 11, 12, 20, 21, 22)]}
+    means = fit(network(variable("A", "abc"), variable("x", None, "A", kind="gaussian")), data).variables["x"].means
+    assert means[0] == approx([1]) and sorted(np.ravel(means)) == approx([1, 11, 21])
+
+
+def test_a_start_that_no_row_is_near_is_scored_as_it_is():
+    data, hidden = table([1, 1.1, 1.2, 10, 10.1, 10.2]), variable("H", "ab", hidden=True)
+    result = fit(
+        network(hidden, variable("x0", None, "H", kind="gaussian", means=[[3], [3000]])), data, max_iterations=0
+    )
+    assert fit(result.again, data, max_iterations=0).loglik == approx(result.loglik)
+
+
+def test_an_unrelated_gaussian_does_not_hide_that_tables_are_unidentified():
+    model = network(variable("H", hidden=True, cardinality=3), variable("y", None, "H"), variable("x", kind="gaussian"))
+    assert "not_identified" in codes(fit(model, {"columns": ["x", "y"], "rows": [[1, "a"], [2, "b"], [4, "a"]]}))
+
+
+def test_the_bootstrap_of_a_rare_group_rests_on_that_group():
+    data = {"columns": ["A", "x"], "rows": [["a", n % 5] for n in range(50)] + [["b", x] for x in (99, 100, 101)]}
+    model = network(variable("A", "abc"), variable("x", None, "A", kind="gaussian"))
+    assert fit(model, data, bootstrap=300).statistics["x"].intervals[1:] == [[approx((99, 101))], None]
 
 
 def test_a_spike_on_repeated_points_does_not_win():
@@ -317,6 +348,7 @@ G = variable("G", kind="gaussian", columns=["x", "y"])
         (kmeans(2, XY, centers=[[0, 0]]), XY, "invalid_model", "2 rows"),
         (network(G, variable("b", None, "G")), XY, "invalid_model", "cannot be a parent"),
         (network(G | {"means": [[1]]}), XY, "invalid_model", "2 values"),
+        (network(G | {"covariances": [[[1e308, 0], [0, 1]]]}), XY, "invalid_model", "proportion"),
         (network(G | {"fixed": True}), XY, "invalid_model", "no means"),
         (network(G | {"covariances": [[[1, 1], [1, 1]]]}), XY, "invalid_model", "positive definite"),
         (network(G | {"covariances": [[[1, 0.5], [0, 1]]]}), XY, "invalid_model", "symmetric"),

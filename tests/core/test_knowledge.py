@@ -94,13 +94,16 @@ def test_sharers_pool_the_labels_of_their_columns():
     assert result.tables["c"][:2] == approx(np.array([[0, 1, 0], [0, 1 / 3, 2 / 3]]))
 
 
-def test_updating_month_by_month_equals_one_fit_on_all_cases():
+@pytest.mark.parametrize(
+    "first", [{"confidence": 4}, {"confidence": 2, "prior": {"type": "dirichlet", "pseudocount": 1}}]
+)
+def test_updating_month_by_month_equals_one_fit_on_all_cases(first):
     model = network(variable("A", "01", cpt=[[0.5, 0.5]]), variable("B", "01", "A", cpt=[[0.9, 0.1], [0.2, 0.8]]))
-    months, current, options = ["00 01 11", "11 11 10 00", "01"], model, {"confidence": 4}
+    months, current, options = ["00 01 11", "11 11 10 00", "01"], model, first
     for month in months:
         result = fit(current, words("AB", month), **options)
         current, options = accumulated(result.model, result.statistics).model_dump(), {}
-    assert flat(current) == approx(flat(fit(model, words("AB", " ".join(months)), confidence=4).again))
+    assert flat(current) == approx(flat(fit(model, words("AB", " ".join(months)), **first).again))
     assert current["variables"][1]["confidence"] == approx([8, 8])
 
 
@@ -110,6 +113,11 @@ def test_a_row_that_only_missing_cells_reach_is_not_left_random(accelerate):
     result = fit(model, words("ABC", "000 011 0.1 1.. 1.."), restarts=5, accelerate=accelerate)
     assert result.tables["B"][1].tolist() == [0.5, 0.5]
     assert [n.variable for n in result.notices if n.code == "no_data_for_row"] == ["B"]
+
+
+def test_a_zero_that_was_only_learnt_is_not_kept_when_the_result_is_posted_again():
+    result = fit(network(variable("A", "abc", cpt=[[0.5, 0.5, 0]], keep_zeros=True)), words("A", "a a"))
+    assert fit(result.again, words("A", "a b")).tables["A"].tolist() == [[0.5, 0.5, 0]]
 
 
 def test_impossible_rows_are_named_by_their_place_in_the_request():

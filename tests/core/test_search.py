@@ -191,3 +191,30 @@ def test_a_fit_stopped_anywhere_gives_a_sound_result():
                 (chosen,) = [one.result for one in copy.outcome() if one.chosen]
             assert chosen.converged == running.done == ("not_converged" not in codes(chosen))
             assert chosen.loglik == approx(fit(chosen.model.model_dump(), RATINGS, max_iterations=0).loglik)
+
+
+MOSTLY_YES = words("ABC", "yyy " * 14 + "nnn " * 4 + "yyn yny nyy nny nyn ynn")
+
+
+@pytest.mark.parametrize("given", ["", "A", "AB"])
+@pytest.mark.parametrize("confidence", [0, 2])
+def test_a_prior_on_the_shares_does_not_invert_the_states(given, confidence):
+    truth = variable("T", "ny", hidden=True, cpt=[[0.95, 0.05]], confidence=confidence)
+    children = [variable(c, "ny", "T", cpt=[[0.6, 0.4], [0.4, 0.6]] if c in given else None) for c in "ABC"]
+    assert fit(network(truth, *children), MOSTLY_YES).tables["C"].argmax(axis=1).tolist() == [0, 1]
+
+
+def test_a_hidden_variable_that_shares_an_observed_table_is_searched():
+    model = network(variable("B"), variable("H", hidden=True, same_as="B"), *(variable(x, None, "H") for x in "XYZ"))
+    assert fit(model, words("BXYZ", "a000 b000 a111 b111")).loglik == approx(8 * math.log(0.5), abs=1e-5)
+
+
+def test_a_refit_counts_only_for_the_rows_that_it_reaches():
+    model = network(variable("A", "012"), variable("B", None, "A"))
+    intervals = fit(model, words("AB", "00 01 " * 20 + "11 11"), bootstrap=200).statistics["B"].intervals
+    assert intervals[1:] == [[(0, 0), (1, 1)], [(0, 1), (0, 1)]]
+
+
+def test_weights_that_are_no_counts_are_pointed_out():
+    data = {"columns": ["X", "w"], "rows": [["a", 0.01], ["b", 0.02]], "weight_column": "w"}
+    assert "small_weights" in codes(fit(network(variable("X")), data, bootstrap=10))
