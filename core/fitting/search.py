@@ -35,7 +35,7 @@ class Effort:
 _WITH_HIDDEN = Effort(wave=32, idle_waves=8, most_waves=40)
 # Missing cells alone give many optima, but all close, and textbook EM cannot afford to try many.
 _MODEST = Effort(wave=8, idle_waves=1, most_waves=4)
-_HEATS = {"fresh": (15, 45), "near": (12, 30)}
+_HEATS = {"fresh": (15, 45), "near": (20, 50)}
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ from core.fitting.raters import rating_cells
 
 _AGREEMENT = 0.8
 _NOISE_SHAPE = 8.0
-_SMOOTHING = 0.02
+_SMOOTHING = 0.1
 
 
 class _Seeding(NamedTuple):
@@ -63,6 +63,12 @@ class Starts:
         return self._parameters.admissible(theta)
 
     def near(self, best: Floats, random: Generator) -> Floats:
+        """Half the time one move away, and otherwise more: some better optima need two changes at once."""
+        for _ in range(random.geometric(0.5)):
+            best = self._moved(best, random)
+        return best
+
+    def _moved(self, best: Floats, random: Generator) -> Floats:
         moves: list[Callable[[Floats, Generator], None]] = [self._blend]
         if self._hidden:
             moves += [self._reseed_state, self._split_state, self._split_state]
