@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test lint clean
+.PHONY: demo serve test lint bench clean
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -17,6 +17,14 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Peers that are not installed are left out. NETWORKS may name a folder of bnlearn's NAME.bif.gz files.
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.compare $(if $(NETWORKS),--networks $(NETWORKS))
+	$(BIN)/python -m benchmarks.gaussians
+	$(BIN)/python -m benchmarks.engine $(if $(NETWORKS),--networks $(NETWORKS))
+	$(BIN)/python -m benchmarks.stages
+	$(BIN)/python -m benchmarks.interfaces client command
 
 # numba's cache misses edits to a function that a kernel in another file calls.
 clean:
