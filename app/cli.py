@@ -1,6 +1,8 @@
 """The `cliquefit` command. It imports nothing heavy until the arguments are read."""
 
 import argparse
+import atexit
+import gc
 import sys
 
 from app.local_fit.arguments import EXAMPLES, add_arguments
@@ -47,6 +49,10 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     arguments = vars(_parser().parse_args())
+    # Start-up makes hundreds of thousands of lasting objects, which the collector would otherwise scan again and again.
+    if arguments["command"] == "fit":
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         from app import commands
 

@@ -53,7 +53,9 @@ def time_client(folder: Path) -> None:
         report("5 rows, by the client", lambda: client.fit(tiny["model"], tiny["data"]), 21)
         frame: pd.DataFrame = table.to_pandas()
         for kind, data in ("CSV file", folder / "large.csv"), ("pandas frame", frame), ("Polars frame", table):
-            report(f"{ROWS:,} × {COLUMNS}, from a {kind}", partial(client.fit, CHAIN, data), 1)
+            report(f"{ROWS:,} × {COLUMNS}, from a {kind}", partial(client.fit, CHAIN, data))
+        fit, some = client.fit(CHAIN, table), frame.iloc[:100_000, 1:]
+        report("predicting 100,000 rows, into a frame", lambda: fit.predict(some, targets=["q0"]).to_pandas())
 
 
 def time_command(folder: Path) -> None:
@@ -73,7 +75,7 @@ def time_page(folder: Path) -> None:
         page.goto("about:blank")
         page.goto(f"/#/fits/{fit_id}")
         for selector in ".node", ".legend span":
-            page.wait_for_function("selector => document.querySelector(selector)", arg=selector)
+            page.locator(selector).first.wait_for()
 
     with Deployment(folder) as service, sync_playwright() as playwright:
         api = service.start().api
@@ -85,7 +87,7 @@ def time_page(folder: Path) -> None:
         ):
             report(f"a fit of {label}, drawn", partial(load, page, api.ended(api.submit(request))["id"]))
         page.get_by_label("All 700").check()
-        report("all 700 laid out", lambda: page.wait_for_function("document.querySelectorAll('.node')[699]"), 1)
+        report("all 700 laid out", page.locator(".node").nth(699).wait_for, 1)
 
 
 if __name__ == "__main__":

@@ -48,4 +48,4 @@ def test_the_readmes_python(examples_in):
 
 def test_the_clients_manual(examples_in):
     exec("".join(examples_in("docs/client.md", "python")), names := {})
-    assert names["fit"].result["data"]["rows"] == 600
+    assert len(names["classes"]) == 600

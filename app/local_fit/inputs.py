@@ -38,11 +38,11 @@ def read_problem(arguments: Namespace, limits: Limits) -> Problem:
     if arguments.data_file is None:
         if not request["data"].keys() & {"rows", "records"}:
             raise CliquefitError("invalid_request", "The model's file holds no data. Name a DATA_FILE after it.")
-        whole = parse(FitRequest, to_json(request), limits)
+        whole = parse(FitRequest, _as_json(request), limits)
         return prepare(whole.without_cells(), table_from_inline(whole.data), limits)
     request.pop("name", None)
     request["data"] = {field: value for field, value in request["data"].items() if field not in _CELLS}
-    spec, hints = parse(FitSpec, to_json(request), limits), _hints(arguments)
+    spec, hints = parse(FitSpec, _as_json(request), limits), _hints(arguments)
     with _naming(arguments.data_file):
         table = read_table(arguments.data_file, limits, hints)
     return prepare(spec, table, limits)
@@ -75,6 +75,11 @@ def _hide(model: Any, names: list[str]) -> None:
         if not (found := next((variable for variable in listed if variable.get("name") == name), None)):
             raise CliquefitError("invalid_model", f"There is no variable {quote(name)} to hide.")
         found["hidden"] = True
+
+
+def _as_json(request: dict[str, Any]) -> bytes:
+    """A flag's NaN goes as text, so that the error names the option."""
+    return to_json(request, inf_nan_mode="strings")
 
 
 def _hints(arguments: Namespace) -> Hints:

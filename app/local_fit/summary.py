@@ -4,9 +4,11 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from rich import box
-from rich.console import RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -17,7 +19,8 @@ from core.result import Candidate, Cpt, CptRow, FitResult, Fitted, GaussianRow, 
 
 _MOST_TABLES = 12
 _MOST_ROWS = 12
-_MOST_COLUMNS = 8
+_WIDEST_CELL = 28
+_GAP = 3  # between columns
 _NOTICES_OF_A_KIND = 3
 _ENDINGS = {
     "converged": "Converged",
@@ -43,50 +46,68 @@ def summary(fitted: Fitted) -> Iterator[RenderableType]:
         yield Text("\n").join(_notices(result.notices))
 
 
-def _grid(title: str, labels: Sequence[str], values: Sequence[str], rows: Iterable[Sequence[str]], count: int) -> Table:
-    """Columns of `labels` and then of `values`, with the first few of `count` rows."""
-    width = len(labels) + min(len(values), _MOST_COLUMNS)
-    columns = [Column(printable(name), overflow="fold") for name in labels]
-    columns += [Column(printable(name), justify="right", overflow="fold") for name in values[:_MOST_COLUMNS]]
-    cut = {"rows": count - _MOST_ROWS, "columns": len(values) - _MOST_COLUMNS}
-    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, header_style="")
-    for row in itertools.islice(rows, _MOST_ROWS):
-        grid.add_row(*map(printable, row[:width]))
-    titled = Table.grid()
-    titled.add_row(Text(printable(title), "bold"))
-    titled.add_row(grid)
-    for what, more in cut.items():
-        if more > 0:
-            titled.add_row(Text(f" … and {more:,} more {what}", "dim"))
-    return titled
+@dataclass
+class _Grid:
+    """Columns of `labels` and then of `values`: the first few of `count` rows, and as many columns as fit."""
+
+    title: str
+    labels: Sequence[str]
+    values: Sequence[str]
+    rows: Iterable[tuple[Iterable[str], Iterable[str]]]
+    count: int
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        head = [printable(name) for name in (*self.labels, *self.values)]
+        rows = [[*map(printable, given), *numbers] for given, numbers in itertools.islice(self.rows, _MOST_ROWS)]
+        widths = [
+            min(_WIDEST_CELL, max(cell_len(line) for cell in column for line in cell.split("\n")))
+            for column in zip(head, *rows, strict=True)
+        ]
+        fitting = sum(end <= options.max_width for end in itertools.accumulate(width + _GAP for width in widths))
+        shown = max(fitting, len(self.labels) + 1)
+        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="")
+        for place, name in enumerate(head[:shown]):
+            justify: JustifyMethod = "left" if place < len(self.labels) else "right"
+            grid.add_column(name, justify=justify, overflow="fold", max_width=_WIDEST_CELL)
+        for row in rows:
+            grid.add_row(*row[:shown])
+        yield Text(printable(self.title), "bold")
+        yield grid
+        for what, more in ("row", self.count - len(rows)), ("column", len(head) - shown):
+            if more > 0:
+                yield Text(f" … and {_counted(more, f'more {what}')}", "dim")
 
 
-def _probabilities(table: Cpt) -> Table:
-    def cell(row: CptRow, state: str) -> str:
-        interval = " ({:.3f}–{:.3f})".format(*row.intervals[state]) if row.intervals else ""
-        return f"{row.probabilities[state]:.3f}{interval}"
+def _interval(row: CptRow | GaussianRow, key: str, style: str) -> str:
+    return "\n" + " to ".join(format(bound, style) for bound in row.intervals[key]) if row.intervals else ""
+
+
+def _probabilities(table: Cpt) -> _Grid:
+    def cells(row: CptRow) -> Iterator[str]:
+        return (f"{row.probabilities[state]:.3f}{_interval(row, state, '.3f')}" for state in table.states)
 
     title = f"P({table.variable}{' | ' if table.parents else ''}{', '.join(table.parents)})"
-    rows = ([*row.given.values(), *(cell(row, state) for state in table.states)] for row in table.rows)
-    return _grid(title, table.parents, table.states, rows, len(table.rows))
+    rows = ((row.given.values(), cells(row)) for row in table.rows)
+    return _Grid(title, table.parents, table.states, rows, len(table.rows))
 
 
-def _means(table: GaussianTable) -> Table:
-    def cell(row: GaussianRow, column: int) -> str:
-        spread = f" ± {math.sqrt(row.covariances[column][column]):.4g}" if row.covariances else ""
-        return f"{row.means[table.columns[column]]:.6g}{spread}"
+def _means(table: GaussianTable) -> _Grid:
+    def cells(row: GaussianRow) -> Iterator[str]:
+        for place, column in enumerate(table.columns):
+            spread = f" ± {math.sqrt(row.covariances[place][place]):.4g}" if row.covariances else ""
+            yield f"{row.means[column]:.6g}{spread}{_interval(row, column, '.5g')}"
 
     title = f"{table.variable}: mean ± standard deviation" if table.rows[0].covariances else "Centers"
-    rows = ([*row.given.values(), *(cell(row, column) for column in range(len(table.columns)))] for row in table.rows)
-    return _grid(title, table.parents, table.columns, rows, len(table.rows))
+    rows = ((row.given.values(), cells(row)) for row in table.rows)
+    return _Grid(title, table.parents, table.columns, rows, len(table.rows))
 
 
-def _sizes(candidates: Sequence[Candidate]) -> Table:
+def _sizes(candidates: Sequence[Candidate]) -> _Grid:
     rows = (
-        [f"{c.cardinality}{' (best)' * c.chosen}", f"{c.bic:,.2f}", f"{c.loglik:,.3f}", f"{c.parameters:,}"]
+        ([f"{c.cardinality}{' (best)' * c.chosen}"], [f"{c.bic:,.2f}", f"{c.loglik:,.3f}", f"{c.parameters:,}"])
         for c in candidates
     )
-    return _grid("BIC by size", ["size"], ["BIC", "log-likelihood", "parameters"], rows, len(candidates))
+    return _Grid("BIC by size", ["size"], ["BIC", "log-likelihood", "parameters"], rows, len(candidates))
 
 
 def _figures(result: FitResult) -> Table:

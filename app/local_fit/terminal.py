@@ -9,6 +9,7 @@ from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from core.result import Progress
 
+_FIRST_LOG_SECONDS = 3
 _LOG_SECONDS = 10
 
 
@@ -29,7 +30,7 @@ class ProgressLine:
         columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
         self._display = Display(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
         self._task = self._display.add_task("", total=None)
-        self._log_at = 0.0
+        self._log_at = time.monotonic() + _FIRST_LOG_SECONDS
 
     def __enter__(self) -> Self:
         self._display.start()

@@ -14,7 +14,8 @@ _PANDAS_MISSING = ("NAType", "NaTType")
 
 
 def cells_of(values: list[Any], column: str) -> list[Cell]:
-    if set(map(type, values)) <= _ALWAYS_CELLS:
+    kinds = set(map(type, values))
+    if kinds <= _ALWAYS_CELLS or (kinds <= {float, type(None)} and all(map(math.isfinite, filter(None, values)))):
         return values
     return [value if type(value) in _ALWAYS_CELLS else _cell(value, column) for value in values]
 

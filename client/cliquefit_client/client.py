@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Self, Unpack
 from urllib.parse import quote
@@ -15,7 +15,7 @@ from cliquefit_client.errors import RefusedError
 from cliquefit_client.fit import Fit
 from cliquefit_client.job import Job, OnProgress
 from cliquefit_client.models import Model, read_model
-from cliquefit_client.shapes import Json, Layout, Options, Status
+from cliquefit_client.shapes import Json, Keywords, Layout, Status
 from cliquefit_client.sheet import Sheet
 
 
@@ -50,34 +50,17 @@ class Client:
         self._connection.close()
 
     def fit(
-        self,
-        model: Model,
-        data: Data,
-        *,
-        name: str | None = None,
-        weight_column: str | None = None,
-        missing: Sequence[str | float] | None = None,
-        on_progress: OnProgress | None = None,
-        **options: Unpack[Options],
+        self, model: Model, data: Data, *, on_progress: OnProgress | None = None, **keywords: Unpack[Keywords]
     ) -> Fit:
         """Fits a model, a dict or a file, to a frame, records, the API's `data` or a file, and waits."""
-        job = self.submit(model, data, name=name, weight_column=weight_column, missing=missing, **options)
-        return job.wait(on_progress=on_progress)
+        return self.submit(model, data, **keywords).wait(on_progress=on_progress)
 
-    def submit(
-        self,
-        model: Model,
-        data: Data,
-        *,
-        name: str | None = None,
-        weight_column: str | None = None,
-        missing: Sequence[str | float] | None = None,
-        **options: Unpack[Options],
-    ) -> Job:
+    def submit(self, model: Model, data: Data, **keywords: Unpack[Keywords]) -> Job:
         """As `fit`, but returns once the service has accepted it."""
         source, fields = split(data)
-        reading = {"weight_column": weight_column, "missing": missing}
-        fields |= {field: value for field, value in reading.items() if value is not None}
+        options = dict(keywords)
+        name = options.pop("name", None)
+        fields |= {field: options.pop(field) for field in ("weight_column", "missing") if field in options}
         spec = dict(model) if isinstance(model, Mapping) else self.read_model(model)
 
         def post(cells: Json, uploaded: str | None = None) -> Job:

@@ -4,12 +4,15 @@ import contextlib
 import csv
 import gzip
 import io
+import itertools
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from cliquefit_client.cells import Cell
 from cliquefit_client.connection import Connection
 from cliquefit_client.errors import CliquefitError
 from cliquefit_client.shapes import Json, Layout
@@ -72,15 +75,15 @@ def _rows_at_once(sheet: Sheet) -> int:
 @contextlib.contextmanager
 def _packed(sheet: Sheet) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryFile() as file:
-        with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=1) as packed:
-            packed.write(_as_csv([sheet.names]))
-            for rows in sheet.batches(_rows_at_once(sheet)):
-                packed.write(_as_csv(rows))
+        (sheet.write_parquet or partial(_write_csv, sheet))(file)
         file.seek(0)
         yield file
 
 
-def _as_csv(rows: Sequence[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
+def _write_csv(sheet: Sheet, file: IO[bytes]) -> None:
+    header: list[tuple[Cell, ...]] = [tuple(sheet.names)]
+    with gzip.GzipFile(fileobj=file, mode="wb", compresslevel=1) as packed:
+        for rows in itertools.chain([header], sheet.batches(_rows_at_once(sheet))):
+            text = io.StringIO()
+            csv.writer(text).writerows(rows)
+            packed.write(text.getvalue().encode())

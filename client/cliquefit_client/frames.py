@@ -21,6 +21,6 @@ def of_predictions(rows: Sequence[PredictedRow], index: Any) -> pd.DataFrame:
         cells: dict[str, Any] = {"loglik": row["loglik"], **(row["most_probable"] or {})}
         for target, posterior in (row["posteriors"] or {}).items():
             cells |= {f"P({target}={state})": probability for state, probability in posterior.items()}
-        return cells | {f"imputed({column})": value for column, value in (row.get("imputed") or {}).items()}
+        return cells | {f"imputed({column})": value for column, value in (row["imputed"] or {}).items()}
 
     return pd.DataFrame([flat(row) for row in rows], index)

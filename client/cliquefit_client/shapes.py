@@ -1,6 +1,6 @@
 """The types of what the service takes and gives. Its `/docs` says what each field means."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
@@ -20,6 +20,14 @@ class Options(TypedDict, total=False):
     confidence: float
     bootstrap: int
     time_limit_seconds: float | None
+
+
+class Keywords(Options, total=False):
+    """All that a fit takes besides its model and data."""
+
+    name: str | None
+    weight_column: str | None
+    missing: Sequence[str | float] | None
 
 
 class Layout(TypedDict, total=False):
@@ -73,7 +81,7 @@ class PredictedRow(TypedDict):
     loglik: float | None
     posteriors: dict[str, dict[str, float]] | None
     most_probable: dict[str, str] | None
-    imputed: NotRequired[dict[str, str | float] | None]
+    imputed: dict[str, str | float] | None
 
 
 class Fault(TypedDict):

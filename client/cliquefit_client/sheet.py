@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from importlib.util import find_spec
+from typing import IO, Any, Protocol, runtime_checkable
 
 from cliquefit_client.cells import Cell, cells_of
 
@@ -23,15 +24,16 @@ class Sheet:
     rows: int
     read: Callable[[slice], Sequence[list[Any]]]  # some rows, by column
     index: Any = None  # a pandas frame's
+    write_parquet: Callable[[IO[bytes]], None] | None = None  # a frame's own, many times faster than `batches`
 
     def batches(self, size: int) -> Iterator[list[tuple[Cell, ...]]]:
         """Lists of rows. An empty table gives one, so that the service can say what is wrong."""
         for start in range(0, max(self.rows, 1), size):
             columns = map(cells_of, self.read(slice(start, start + size)), self.names)
-            yield list(zip(*columns, strict=True))
+            yield list(zip(*columns, strict=True)) if self.names else [()] * min(size, self.rows - start)
 
 
-def sheet_of_frame(frame: Frame) -> Sheet:
+def sheet_of_frame(frame: Any) -> Sheet:
     labels, index = list(frame.columns), getattr(frame, "index", None)
     names = [str(label) for label in labels]
     if len(set(names)) < len(names):
@@ -42,7 +44,17 @@ def sheet_of_frame(frame: Frame) -> Sheet:
             return [frame[label][rows].to_list() for label in labels]
         return [frame[label].iloc[rows].to_numpy(object, na_value=None).tolist() for label in labels]
 
-    return Sheet(names, len(frame), read, index)
+    return Sheet(
+        names, len(frame), read, index, frame.write_parquet if index is None else _parquet_writer(frame, names)
+    )
+
+
+def _parquet_writer(frame: Any, names: list[str]) -> Callable[[IO[bytes]], None] | None:
+    """Pandas needs pyarrow for Parquet, and columns that hold one plain type each."""
+    types = [own.categories.dtype if own.name == "category" else own for own in frame.dtypes]
+    if find_spec("pyarrow") and all(own.kind in "biuf" or own.name in ("str", "string") for own in types):
+        return lambda file: frame.set_axis(names, axis="columns").to_parquet(file, index=False)
+    return None
 
 
 def sheet_of_records(records: Sequence[Mapping[str, Any]]) -> Sheet:

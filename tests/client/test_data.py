@@ -28,6 +28,7 @@ KINDS = {
     "records": [{name: cell for name, cell in zip(COLUMNS, row, strict=True) if cell is not None} for row in ROWS],
     "pandas": pd.DataFrame(COLUMNS),
     "nullable": NULLABLE,
+    "no objects": NULLABLE.astype({"day": "string"}),
     "numpy scalars": [{name: NULLABLE[name].iloc[row] for name in COLUMNS} for row in range(4)],
     "polars": pl.DataFrame(COLUMNS, schema_overrides={"label": pl.Categorical, "real": pl.Float32}),
 }

@@ -2,6 +2,7 @@ import math
 import pickle
 import sys
 
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -52,6 +53,22 @@ def test_a_saved_model_is_a_start(client, tmp_path, name):
     fit.save(tmp_path / name)
     assert client.fit(tmp_path / name, DAYS, max_iterations=0).loglik == approx(fit.loglik)
     assert client.read_model(tmp_path / name, hidden=["rain"])["variables"][0]["hidden"] is True
+
+
+def test_predictions_line_up_with_the_frame_across_requests(client, monkeypatch, tmp_path):
+    monkeypatch.setattr("cliquefit_client.fit._PREDICTED_AT_ONCE", 2)
+    fit = client.fit(LAWN, DAYS)
+    days = pd.DataFrame({"grass": ["wet", "dry", None]}, index=["mon", "tue", "wed"])
+    prediction = fit.predict(days, targets=["rain"], impute=True)
+    frame = prediction.to_pandas()
+    assert frame["P(rain=yes)"].to_dict() == approx({"mon": 3 / 7, "tue": 0, "wed": 0.2}, abs=1e-4)
+    assert frame.loc["wed", "imputed(grass)"] == "dry"
+    assert prediction.loglik == approx(math.log(7 / 15 * 8 / 15), abs=1e-4)
+    (tmp_path / "days.csv").write_text("grass\nwet\ndry\n")
+    assert fit.predict(tmp_path / "days.csv").loglik == approx(prediction.loglik)
+    assert fit.predict([{}], targets=["rain"]).rows[0]["posteriors"] == {"rain": approx({"no": 0.8, "yes": 0.2})}
+    with pytest.raises(RefusedError, match="gras"):
+        fit.predict([{"gras": "wet"}])
 
 
 def test_a_job_is_waited_for_stopped_and_deleted(client):

@@ -23,7 +23,7 @@ def folder(tmp_path):
 
 
 def start(folder, arguments, **streams):
-    env = environment(data_dir=folder / "unused") | {"TMPDIR": str(folder), "TERM": "xterm"}
+    env = environment(data_dir=folder / "unused") | {"TMPDIR": str(folder), "TERM": "xterm", "COLUMNS": "80"}
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
     return subprocess.Popen([COMMAND, "fit", *arguments.split()], cwd=folder, env=env, text=True, **streams)
 
@@ -65,6 +65,13 @@ def test_names_cannot_command_the_terminal(folder):
     assert r"\x1b]0;title\x07[red]:smile:" in printed and "\x1b" not in printed
     assert "2 ± 1" in printed
     assert "Cannot write odd.bif" in run(folder, "odd.json -o odd.bif", status=1)
+
+
+def test_a_wide_table_loses_columns_and_not_digits(folder):
+    (folder / "wide.json").write_text(json.dumps({"variables": [{"name": "x"}]}))
+    (folder / "wide.csv").write_text("\n".join(["x", *map(str, range(20))]))
+    printed = run(folder, "wide.json wide.csv")
+    assert printed.count("0.050") == 10 and "10 more columns" in printed
 
 
 def test_ctrl_c_keeps_the_best_model_shown_on_the_terminal(folder):
@@ -111,6 +118,7 @@ def test_a_time_limit_ends_the_fit(folder):
         ("lawn.json lawn.csv --hidden rian", "'rian'"),
         ("lawn.json lawn.csv --set tolerence=1", "tolerence: Unknown field"),
         ("lawn.json lawn.csv --separator ;", "--separator: Input should be 'tab'"),
+        ("lawn.json lawn.csv --time-limit nan", "time_limit_seconds"),
         ("endless.json lawn.csv", "'item0'"),
     ],
 )

@@ -39,6 +39,11 @@ def test_a_result_shows_the_services_numbers(page, api, show):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert json.loads(download.value.path().read_text()) == third["model"]
+    page.get_by_label("File to download").select_option("Tables (CSV)")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    tables = api.get(f"/fits/{fit_id}/cpts?candidate=3", headers={"Accept": "text/csv"})
+    assert download.value.path().read_bytes() == tables.content
 
 
 def test_a_running_fit_is_followed_and_stopped(page, api, show):

@@ -55,6 +55,7 @@ def test_a_mixture_is_fitted_to_the_columns_picked(page, api):
     page.get_by_label("Data file").set_input_files(SURVEY)
     page.get_by_role("radio", name="Mixture").check()
     page.get_by_label("Use of donates").select_option("Leave out")
+    expect(page.get_by_text("5 categorical, 0 continuous, 1 left out")).to_be_visible()
     page.get_by_label("Most classes").fill("2")
     page.get_by_label("Restarts").fill("3")
     page.get_by_role("button", name="Start the fit").click()

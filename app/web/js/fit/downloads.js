@@ -8,6 +8,7 @@ const FILES = [
   { label: "Result (JSON)", route: "result", ending: "-result.json" },
   { label: "Model (JSON)", route: "model", ending: "-model.json" },
   { label: "Tables (JSON)", route: "cpts", ending: "-tables.json" },
+  { label: "Tables (CSV)", route: "cpts", ending: "-tables.csv", headers: { Accept: "text/csv" } },
   { label: "BIF", route: "model", ending: ".bif", format: "bif" },
   { label: "XMLBIF", route: "model", ending: ".bifxml", format: "xmlbif" },
   { label: "Hugin NET", route: "model", ending: ".net", format: "net" },
@@ -24,8 +25,10 @@ export function downloads(path, job, model, query, errors) {
   );
 
   async function save() {
-    const { route, ending, format } = offered[files.selectedIndex];
-    const response = await send(`${path}/${route}?${new URLSearchParams({ ...query, ...(format && { format }) })}`);
+    const { route, ending, format, headers } = offered[files.selectedIndex];
+    const response = await send(`${path}/${route}?${new URLSearchParams({ ...query, ...(format && { format }) })}`, {
+      headers,
+    });
     const href = URL.createObjectURL(await response.blob());
     h("a", { href, download: nameOf(job).slice(0, 80) + ending }).click();
     URL.revokeObjectURL(href);

@@ -14,7 +14,11 @@ function likelyRole({ distinct, minimum }) {
 
 export function mixtureModel() {
   let roles = new Map(); // a column's name → its <select>
-  const picker = h("div", { class: "scroll picker" });
+  const picker = h("div", { class: "scroll picker", onchange: tally });
+  const picked = note();
+  const clear = h("button", { type: "button", class: "link", onclick: leaveAllOut }, "Leave all out");
+  const totals = h("div", { class: "row spread" }, picked, clear);
+  const having = (role) => [...roles].filter(([, menu]) => menu.value === role).map(([name]) => name);
   const size = (value) => h("input", { type: "number", min: 1, value, required: true });
   const [fewest, most] = [size(1), size(4)];
   const covariance = h(
@@ -31,6 +35,18 @@ export function mixtureModel() {
     });
   }
 
+  // The list scrolls, so this says what is picked out of sight.
+  function tally() {
+    const [categorical, continuous, out] = ["categorical", "continuous", ""].map((role) => count(having(role).length));
+    replace(picked, `${categorical} categorical, ${continuous} continuous, ${out} left out`);
+    totals.hidden = !roles.size;
+  }
+
+  function leaveAllOut() {
+    for (const menu of roles.values()) menu.value = "";
+    tally();
+  }
+
   function setColumns(columns) {
     roles = new Map(columns.map((column) => [column.name, roles.get(column.name) ?? roleMenu(column)]));
     const row = ({ name, distinct }) =>
@@ -42,10 +58,10 @@ export function mixtureModel() {
         ? table("ruled", head, h("tbody", {}, columns.map(row)))
         : note("Choose data to pick its columns."),
     );
+    tally();
   }
 
   function value() {
-    const having = (role) => [...roles].filter(([, menu]) => menu.value === role).map(([name]) => name);
     const [categorical, continuous] = [having("categorical"), having("continuous")];
     if (!categorical.length && !continuous.length) throw new Error("Pick at least one column.");
     const length = most.valueAsNumber - fewest.valueAsNumber + 1;
@@ -61,5 +77,9 @@ export function mixtureModel() {
   }
 
   setColumns([]);
-  return { element: h("div", { class: "stack" }, picker, h("div", { class: "fields" }, settings)), setColumns, value };
+  return {
+    element: h("div", { class: "stack" }, totals, picker, h("div", { class: "fields" }, settings)),
+    setColumns,
+    value,
+  };
 }

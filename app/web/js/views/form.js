@@ -10,7 +10,8 @@ import { errorArea } from "../problems.js";
 
 const OPTIONS = [
   ["Restarts", { name: "restarts", min: 1, placeholder: "automatic" }],
-  ["Bootstrap refits, for intervals", { name: "bootstrap", min: 0, placeholder: "none" }],
+  ["Bootstrap refits", { name: "bootstrap", min: 0, placeholder: "0: no intervals" }],
+  ["Cases behind a given row", { name: "confidence", min: 0, step: "any", placeholder: "0: only a start" }],
   ["Time limit in seconds", { name: "time_limit_seconds", min: 1, placeholder: "the service's" }],
   ["Seed", { name: "seed", min: 0, placeholder: "0" }],
 ];
