@@ -65,6 +65,18 @@ def test_a_fit_is_cancelled_and_deleted(page, api, show):
     expect(page.get_by_role("alert")).to_contain_text("Not found")
 
 
+def test_the_page_outlasts_a_lost_connection_and_asks_before_a_long_trace(page, api):
+    job = api.ended(api.submit(workloads.tiny()))
+    job["progress"]["iterations"] = 5_000_000
+    page.route(f"**/fits/{job['id']}", lambda route: route.fulfill(json=job))
+    page.route(f"**/fits/{job['id']}", lambda route: route.abort(), times=1)
+    page.goto(f"/#/fits/{job['id']}")
+    expect(page.get_by_text("The service is not answering")).to_be_visible()
+    page.get_by_role("button", name="Load the long trace").click()
+    expect(page.locator(".legend")).to_contain_text("Winner")
+    expect(page.get_by_text("The service is not answering")).to_be_hidden()
+
+
 def test_a_failed_fit_says_why(page, api, show):
     job = api.ended(show(workloads.entangled(causes=12, states=10)))
     expect(page.get_by_role("alert")).to_contain_text(job["error"]["detail"])
