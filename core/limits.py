@@ -13,4 +13,4 @@ class Limits:
     trace_iterations: int = 20_000_000
     prediction_bytes: int = 256 * 2**20
     dataset_bytes: int = 2**30
-    dataset_columns: int = 50_000
+    dataset_columns: int = 100_000

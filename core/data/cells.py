@@ -82,6 +82,8 @@ class CellReader:
             if len(bad := np.flatnonzero(~missing & ~(np.abs(values) <= MAX_NUMBER))):
                 raise _bad_cells("invalid_data", column, bad.tolist(), _NO_NUMBER)
             return np.where(missing, np.nan, values).take(column.codes)
+        if column.words:
+            self.numbers(column.words)  # refuses any that is no missing marker
         values = column.values
         for marker in self._markers:
             if not math.isnan(code := _number(marker)) and (marked := values == code).any():

@@ -1,11 +1,12 @@
 """What each column of a table holds, so that a caller sees how a file was read."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
 from core.data.labels import DEFAULT_MISSING, in_natural_order
-from core.data.table import AnyColumn, Column
+from core.data.table import AnyColumn, Column, text_part
 from core.result import Reply
 from core.spec import Omissible
 
@@ -21,37 +22,38 @@ class ColumnDescription(Reply):
     distinct: int
     """The different values in the other cells."""
     labels: Omissible[list[str]] = None
-    """Up to 100 of them, as written. Left out for more numbers than that."""
+    """Up to 100 of them, as written. Of a column of more numbers than that, only the words among them."""
     minimum: Omissible[float] = None
-    """Where every value is a number."""
+    """Of a column of numbers."""
     maximum: Omissible[float] = None
 
 
 def described(column: AnyColumn) -> ColumnDescription:
-    labels: list[str] = []
+    labels, observed = _observed(texts) if (texts := text_part(column)) else ([], 0)
     if isinstance(column, Column):
-        counts = np.bincount(column.codes, minlength=len(column.labels))
-        texts = [label.strip() for label in column.labels]
-        observed = [bool(count) and text.casefold() not in _MISSING for text, count in zip(texts, counts, strict=True)]
-        labels = list(dict.fromkeys(text for text, kept in zip(texts, observed, strict=True) if kept))
-        missing, distinct, numbers = len(column.codes) - int(counts[observed].sum()), len(labels), _numbers(labels)
+        rows, distinct, numbers = len(column.codes), len(labels), _numbers(labels)
+        labels = [] if numbers and distinct > _LISTED_LABELS else labels
     else:
         present = column.values[~np.isnan(column.values)]
-        values = np.unique(present)
-        missing, distinct, numbers = (
-            len(column.values) - len(present),
-            len(values),
-            values[[0, -1]].tolist() if len(values) else [],
-        )
-    listed = [label[:_LISTED_LENGTH] for label in in_natural_order(labels[:_LISTED_LABELS])]
+        values, observed = np.unique(present), observed + len(present)
+        rows, distinct, numbers = len(column.values), len(labels) + len(values), [*values[:1], *values[-1:]]
     return ColumnDescription(
         name=column.name,
-        missing=missing,
+        missing=rows - observed,
         distinct=distinct,
-        labels=None if numbers and distinct > len(listed) else listed,
+        labels=[label[:_LISTED_LENGTH] for label in in_natural_order(labels[:_LISTED_LABELS])] or None,
         minimum=min(numbers, default=None),
         maximum=max(numbers, default=None),
     )
+
+
+def _observed(column: Column) -> tuple[list[str], int]:
+    """The labels that are not missing markers, and how many cells hold them."""
+    counts: Counter[str] = Counter()
+    for label, count in zip(column.labels, np.bincount(column.codes).tolist(), strict=False):
+        if count and (text := label.strip()).casefold() not in _MISSING:
+            counts[text] += count
+    return list(counts), counts.total()
 
 
 def _numbers(labels: list[str]) -> list[float]:

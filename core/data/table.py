@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from core.arrays import Floats
 from core.data.labels import cell_text
@@ -34,14 +34,18 @@ class Column:
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """Many different finite numbers, which as labels would be slow and large. NaN is an empty cell."""
+    """Many different finite numbers, which as labels would be slow and large. NaN is a cell with no number."""
 
     name: str
     values: Floats
+    words: Column | None = None  # what those cells hold, such as `NA`, unless all are empty
 
     def labelled(self) -> Column:
         distinct, codes = np.unique(self.values, return_inverse=True)
         labels = ["" if math.isnan(value) else cell_text(value) for value in distinct.tolist()]
+        if self.words:
+            codes = np.where(np.isnan(self.values), len(labels) + self.words.codes.astype(np.int64), codes)
+            labels += self.words.labels
         return Column(self.name, labels, codes.astype(code_type(len(labels))))
 
 
@@ -54,30 +58,43 @@ class Table:
     columns: Sequence[AnyColumn]
 
     def to_bytes(self) -> bytes:
-        """The stored form: a line of JSON, then each column's codes or numbers, little-endian."""
-        described = [{"name": c.name, "labels": c.labels if isinstance(c, Column) else None} for c in self.columns]
+        """The stored form: a line of JSON, then each column's numbers and codes, little-endian."""
+        described, arrays = [], []
+        for column in self.columns:
+            is_numeric, texts = isinstance(column, NumberColumn), text_part(column)
+            described.append({"name": column.name, "numbers": is_numeric, "labels": texts and texts.labels})
+            if isinstance(column, NumberColumn):
+                arrays.append(np.ascontiguousarray(column.values, "<f8").data)
+            if texts:
+                arrays.append(np.ascontiguousarray(texts.codes, code_type(len(texts.labels))).data)
         header = json.dumps({"version": 1, "rows": self.rows, "columns": described}).encode()
-        arrays = (
-            np.ascontiguousarray(c.codes, code_type(len(c.labels)))
-            if isinstance(c, Column)
-            else np.ascontiguousarray(c.values, "<f8")
-            for c in self.columns
-        )
-        return b"".join([header, b"\n", *(array.data for array in arrays)])
+        return b"".join([header, b"\n", *arrays])
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Table":
         line = io.BytesIO(stored).readline()
         header, offset = json.loads(line), len(line)
-        columns: list[AnyColumn] = []
-        for column in header["columns"]:
-            name, labels = column["name"], column["labels"]
-            array: Any = np.frombuffer(
-                stored, "<f8" if labels is None else code_type(len(labels)), header["rows"], offset
-            )
-            columns.append(NumberColumn(name, array) if labels is None else Column(name, labels, array))
+
+        def next_array(kind: DTypeLike) -> NDArray[Any]:
+            nonlocal offset
+            array = np.frombuffer(stored, kind, header["rows"], offset)
             offset += array.nbytes
-        return cls(header["rows"], columns)
+            return array
+
+        def next_column(name: str, numbers: bool, labels: list[str] | None) -> AnyColumn:
+            if numbers:
+                values = next_array("<f8")
+                return NumberColumn(name, values, next_texts(name, labels) if labels else None)
+            return next_texts(name, labels or [])
+
+        def next_texts(name: str, labels: list[str]) -> Column:
+            return Column(name, labels, next_array(code_type(len(labels))))
+
+        return cls(header["rows"], [next_column(**column) for column in header["columns"]])
+
+
+def text_part(column: AnyColumn) -> Column | None:
+    return column if isinstance(column, Column) else column.words
 
 
 def code_type(labels: int) -> np.dtype[np.unsignedinteger]:

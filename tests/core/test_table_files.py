@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
+from core.data.cells import CellReader
 from core.data.files import read_table
 from core.data.files.hints import Hints
 from core.data.table import NumberColumn, Table
@@ -166,6 +167,11 @@ def test_only_plain_numbers_are_held_as_numbers():
     np.testing.assert_array_equal(numbers.values, [*values[:-1], np.nan])
     found = cells(content)
     assert all(found[name] == columns[name] for name in ("code", "id", "fine"))
+    marked = read(content).columns[4]
+    assert isinstance(marked, NumberColumn)
+    np.testing.assert_array_equal(CellReader(None).numbers(marked), [np.nan, *values[1:]])
+    with pytest.raises(CliquefitError, match="'NA' in row 0"):
+        CellReader(["?"]).numbers(marked)
     assert found["marked"][0] == "NA" and list(map(float, found["marked"][1:])) == values[1:]
 
 

@@ -1,5 +1,6 @@
 """Arrow's columns of text become a table's."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ from core.arrays import Floats, Ints
 from core.data.table import MANY_NUMBERS, AnyColumn, Column, NumberColumn, code_type
 
 # Without `02`, which is a code, and whole numbers too long for a float, which are identifiers.
-_PLAIN_NUMBER = r"^(-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?)?$"
+_PLAIN_NUMBER = r"^-?((0|[1-9]\d{0,14})(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?$"
 _EXACT_DIGITS = 15
+_MOST_WORDS = 50
 
 
 class Texts(NamedTuple):
@@ -44,9 +46,11 @@ def texts_of(name: str, cells: pa.ChunkedArray) -> Texts:
 
 
 def column_of(texts: Texts) -> AnyColumn:
+    return (len(texts.labels) > MANY_NUMBERS and _as_numbers(texts)) or _as_labels(texts)
+
+
+def _as_labels(texts: Texts) -> Column:
     name, labels, codes = texts
-    if len(labels) > MANY_NUMBERS and (values := _numbers(labels)) is not None and is_varied(values):
-        return NumberColumn(name, values if codes is None else values[codes])
     if codes is None:
         numbered = labels.dictionary_encode()
         labels, codes = numbered.dictionary, numbered.indices.to_numpy()
@@ -57,15 +61,21 @@ def is_varied(values: Floats) -> bool:
     return any(len(np.unique(part)) > MANY_NUMBERS for part in (values[: 4 * MANY_NUMBERS], values))
 
 
-def _numbers(labels: pa.Array) -> Floats | None:
-    """None unless every label is empty, or a number that a float keeps apart from the others."""
-    labels = pc.ascii_trim_whitespace(labels)
-    if not all(pc.all(pc.match_substring_regex(part, _PLAIN_NUMBER)).as_py() for part in (labels[:100], labels)):
-        return None
-    lengths = pc.binary_length(labels)
-    values: Floats = pc.if_else(pc.equal(lengths, 0), "nan", labels).cast(pa.float64()).to_numpy()
-    long = lengths.to_numpy() > _EXACT_DIGITS
+def _as_numbers(texts: Texts) -> NumberColumn | None:
+    """None unless every label is a number that a float keeps apart from the others, or one of a few words."""
+    labels = pc.ascii_trim_whitespace(texts.labels)
+    for part in (labels[:MANY_NUMBERS], labels):
+        is_number = pc.match_substring_regex(part, _PLAIN_NUMBER)
+        words = part.filter(pc.invert(is_number)).unique()
+        if len(words) > _MOST_WORDS or pc.any(pc.match_substring_regex(words, r"\pN")).as_py():
+            return None
+    values: Floats = pc.if_else(is_number, labels, "nan").cast(pa.float64()).to_numpy()
+    long = (pc.binary_length(labels).to_numpy() > _EXACT_DIGITS) & ~np.isnan(values)
     distinct = len(np.unique(values[long]))
-    if distinct < long.sum() and distinct < len(labels.filter(long).unique()):
+    if not is_varied(values) or (distinct < long.sum() and distinct < len(labels.filter(long).unique())):
         return None
-    return values
+    rows = slice(None) if texts.codes is None else texts.codes
+    if not any(words.to_pylist()):
+        return NumberColumn(texts.name, values[rows])
+    others = _as_labels(Texts(texts.name, pc.if_else(is_number, "", labels), None))
+    return NumberColumn(texts.name, values[rows], replace(others, codes=others.codes[rows]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Flags
 from core.data.files.faults import unreadable
-from core.data.table import AnyColumn, Column, Table
+from core.data.table import AnyColumn, Column, NumberColumn, Table, text_part
 from core.errors import quote
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -22,20 +22,23 @@ def without_margins(table: Table) -> Table:
         rows = int(np.flatnonzero(filled).max(initial=-1)) + 1
         table = Table(rows, [_first_rows(column, rows) for column in table.columns])
     if table.rows > 1:
-        _refuse_totals([column for column in table.columns if isinstance(column, Column)], len(table.columns))
+        _refuse_totals(list(filter(None, map(text_part, table.columns))), len(table.columns))
     return table
 
 
 def _filled(column: AnyColumn, rows: slice) -> Flags:
     if isinstance(column, Column):
         return np.array([bool(label.strip()) for label in column.labels], np.bool_).take(column.codes[rows])
-    return ~np.isnan(column.values[rows])
+    return ~np.isnan(column.values[rows]) | (_filled(column.words, rows) if column.words else False)
 
 
 def _first_rows(column: AnyColumn, rows: int) -> AnyColumn:
+    def cut(texts: Column) -> Column:
+        return replace(texts, codes=texts.codes[:rows])
+
     if isinstance(column, Column):
-        return replace(column, codes=column.codes[:rows])
-    return replace(column, values=column.values[:rows])
+        return cut(column)
+    return NumberColumn(column.name, column.values[:rows], column.words and cut(column.words))
 
 
 def _refuse_totals(columns: list[Column], width: int) -> None:
