@@ -6,11 +6,13 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from anyio import to_thread
+from anyio import open_file, to_thread
 
 from app.service import Service
 from core.errors import CliquefitError
 from store import datasets
+
+_BATCH_BYTES = 2 * 2**20
 
 
 @asynccontextmanager
@@ -28,3 +30,15 @@ async def dataset_file(service: Service, dataset_id: str, owner: str) -> AsyncIt
     async with scratch_file() as path:
         await to_thread.run_sync(partial(datasets.copy_table, service.database, dataset_id, path, owner=owner))
         yield path
+
+
+async def fill(path: Path, chunks: AsyncIterator[bytes]) -> None:
+    """In batches, as each write goes to a thread and back."""
+    batch, size = [], 0
+    async with await open_file(path, "wb") as file:
+        async for chunk in chunks:
+            batch.append(chunk)
+            if (size := size + len(chunk)) >= _BATCH_BYTES:
+                await file.writelines(batch)
+                batch, size = [], 0
+        await file.writelines(batch)

@@ -25,6 +25,7 @@ from benchmarks import network_import, workloads
 from tests.support.deployment import Deployment
 
 RUNS = 3
+LOOP_ROWS = 500  # that pyAgrum is timed on
 
 
 def seconds(action, *arguments):
@@ -117,7 +118,7 @@ def posteriors(service, folder, rows):
 
     def compare(targets, left_out):
         body = json.dumps({"data": data, "targets": targets, "ignore_columns": left_out}, separators=(",", ":"))
-        evidence = [{k: cell for k, cell in row.items() if cell and k not in left_out} for row in records[:2000]]
+        evidence = [{k: cell for k, cell in row.items() if cell and k not in left_out} for row in records[:LOOP_ROWS]]
         engine, answers = pyagrum.LazyPropagation(network), {}
         engine.setNumberOfThreads(1)  # its fastest, on a network this small
         engine.setTargets(set(targets))
@@ -135,7 +136,7 @@ def posteriors(service, folder, rows):
         loop *= rows / len(evidence)
         found = [
             p
-            for row in answers["ours"].json()["rows"][:2000]
+            for row in answers["ours"].json()["rows"][:LOOP_ROWS]
             for own in row["posteriors"].values()
             for p in own.values()
         ]

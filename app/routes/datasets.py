@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Annotated
 
-import anyio
 import structlog
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -14,7 +13,7 @@ from app.offload import offload
 from app.openapi import FILE_BODY
 from app.problems import documented
 from app.requests import After, PageSize, stream_body
-from app.scratch import scratch_file
+from app.scratch import fill, scratch_file
 from app.service import CurrentService
 from core.data.files.hints import MAX_HEADER_LINE, CodePage, DecimalMark, Hints, Separator
 from core.spec import Text
@@ -46,9 +45,7 @@ async def upload_dataset(
     """Store a table file: delimited text or Parquet, gzipped or not. The answer shows how it was read."""
     limits = service.settings.limits()
     async with scratch_file() as path:
-        async with await anyio.open_file(path, "wb") as file:
-            async for chunk in stream_body(request, limits.dataset_bytes, "Pack it with gzip, or leave out columns."):
-                await file.write(chunk)
+        await fill(path, stream_body(request, limits.dataset_bytes, "Leave out columns, or merge equal rows."))
         # However short it is: it may unpack to the limit.
         contents = await offload(convert_upload, path, limits, hints, small=False)
         summary = await to_thread.run_sync(partial(datasets.add, service.database, contents, owner=owner, name=name))

@@ -10,6 +10,7 @@ from core.data.table import AnyColumn, Column, text_part
 from core.result import Reply
 from core.spec import Omissible
 
+_FEW_LABELS = 16
 _LISTED_LABELS = 100
 _LISTED_LENGTH = 200
 _MISSING = {"", *(marker.casefold() for marker in DEFAULT_MISSING)}
@@ -50,10 +51,16 @@ def described(column: AnyColumn) -> ColumnDescription:
 def _observed(column: Column) -> tuple[list[str], int]:
     """The labels that are not missing markers, and how many cells hold them."""
     counts: Counter[str] = Counter()
-    for label, count in zip(column.labels, np.bincount(column.codes).tolist(), strict=False):
+    for label, count in zip(column.labels, _counts(column), strict=True):
         if count and (text := label.strip()).casefold() not in _MISSING:
             counts[text] += count
     return list(counts), counts.total()
+
+
+def _counts(column: Column) -> list[int]:
+    if len(column.labels) <= _FEW_LABELS:  # a comparison for each is then several times faster
+        return [int(np.count_nonzero(column.codes == code)) for code in range(len(column.labels))]
+    return list(np.bincount(column.codes, minlength=len(column.labels)).tolist())
 
 
 def _numbers(labels: list[str]) -> list[float]:

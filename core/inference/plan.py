@@ -85,14 +85,19 @@ class Plan:
         most = _SLAB_CELLS // (len(self.structure.states) + _FACTOR_CELL_COST * self.structure.row_cells)
         parts = math.ceil(self.sample.rows / max(1, most))
         bounds = [self.sample.rows * part // parts for part in range(parts + 1)]
-        pending = [slice(*pair) for pair in itertools.pairwise(bounds)][::-1]
-        while pending:
-            rows = pending.pop()
-            if slab := self._compile(rows, self._with_terms):
-                yield rows, slab
-            else:
-                middle = (rows.start + rows.stop) // 2
-                pending += [slice(middle, rows.stop), slice(rows.start, middle)]
+        return self._compiled([slice(*pair) for pair in itertools.pairwise(bounds)])
+
+    def _compiled(self, stretches: list[slice]) -> Iterator[tuple[slice, Slab]]:
+        """Two at a time, which the budget leaves room for. A stretch that passes it is halved."""
+        for first in range(0, len(stretches), 2):
+            pair = stretches[first : first + 2]
+            slabs = self.team.map(lambda rows: self._compile(rows, self._with_terms), pair)
+            for rows, slab in zip(pair, slabs, strict=True):
+                if slab:
+                    yield rows, slab
+                else:
+                    middle = (rows.start + rows.stop) // 2
+                    yield from self._compiled([slice(rows.start, middle), slice(middle, rows.stop)])
 
     def _compile(self, rows: slice, with_terms: bool) -> Slab | None:
         self.team.interrupt()

@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import io
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from pyarrow import parquet
 
 from core.data.cells import CellReader
 from core.data.files import read_table
-from core.data.files.hints import Hints
+from core.data.files.hints import CodePage, Hints
 from core.data.table import NumberColumn, Table
 from core.errors import CliquefitError
 from core.limits import Limits
@@ -124,6 +125,8 @@ def test_hints_settle_doubts():
         ('a,b\nx,y\nx,y\n"x,y\nx,y\n', "quote in line 4"),
         ("a;b\n1,5;1.200\n2;15\n", "'1.200' in the column 'b'"),
         ("a,n\nx,1\ny,2\nTotal,3\n", "totals"),
+        (b'--x\r\nContent-Disposition: form-data; name="f"\r\n\r\na\r\n1\r\n--x--\r\n', "a form"),
+        ("a\nŹle\nťle\n".encode("cp1250"), "`encoding`"),
         (b"PK\x03\x04\x14\x00", "workbook"),
         (b"\x89PNG\r\n\x1a\n\0\0", "neither text nor Parquet"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -191,10 +194,19 @@ def test_parquet_cells_are_spelled_as_json_would():
     assert "unused" not in read(content).columns[4].labels
 
 
-def test_labels_first_met_in_later_blocks(tmp_path):
-    (path := tmp_path / "long.csv").write_text("a,b\n" + "x,padding-padding\n" * 400_000 + "y,z\n")
-    column = read_table(path, Limits()).columns[0]
-    assert column.labels == ["x", "y"] and np.bincount(column.codes).tolist() == [400_000, 1]
+def test_a_file_of_many_parts(tmp_path):
+    lines = [f"{(n // 1000) % 300}x,{n}.5,{'padding' * 10}\n" for n in range(500_000)]
+    (path := tmp_path / "long.csv").write_text("a,b,c\n" + "".join(lines))
+    labels, numbers, _ = read_table(path, Limits()).columns
+    assert [labels.labels[code] for code in labels.codes] == [line.partition(",")[0] for line in lines]
+    np.testing.assert_array_equal(numbers.values, np.arange(500_000) + 0.5)
+    assert "Line 500,002 " in refused(path.read_bytes() + b"x\n").detail
+
+
+@pytest.mark.parametrize("encoding", get_args(CodePage))
+def test_every_encoding_that_can_be_named(encoding):
+    letter = next(letter for letter in "éжλשبก男" if letter.encode(encoding, "ignore"))
+    assert cells(f"a\n{letter}\n".encode(encoding), encoding=encoding) == {"a": [letter]}
 
 
 @settings(max_examples=500, deadline=None, derandomize=True)

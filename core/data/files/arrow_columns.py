@@ -1,5 +1,6 @@
 """Arrow's columns of text become a table's."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -45,6 +46,20 @@ def texts_of(name: str, cells: pa.ChunkedArray) -> Texts:
     return Texts(name, labels, codes.to_numpy().astype(code_type(len(labels))))
 
 
+def joined(parts: Sequence[Texts]) -> Texts:
+    """One column from its stretches of rows."""
+    if len(parts) == 1:
+        return parts[0]
+    name, labels = parts[0].name, pa.concat_arrays([part.labels for part in parts])
+    if parts[0].codes is None:
+        return Texts(name, labels, None)
+    numbered = labels.dictionary_encode()
+    new_codes = numbered.indices.to_numpy().astype(code_type(len(numbered.dictionary)))
+    by_part = np.split(new_codes, np.cumsum([len(part.labels) for part in parts[:-1]]))
+    codes = [own.take(part.codes) for own, part in zip(by_part, parts, strict=True) if part.codes is not None]
+    return Texts(name, numbered.dictionary, np.concatenate(codes))
+
+
 def column_of(texts: Texts) -> AnyColumn:
     return (len(texts.labels) > MANY_NUMBERS and _as_numbers(texts)) or _as_labels(texts)
 
@@ -79,3 +94,8 @@ def _as_numbers(texts: Texts) -> NumberColumn | None:
         return NumberColumn(texts.name, values[rows])
     others = _as_labels(Texts(texts.name, pc.if_else(is_number, "", labels), None))
     return NumberColumn(texts.name, values[rows], replace(others, codes=others.codes[rows]))
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has freed, and a process that has read a file may go on to other work."""
+    pa.default_memory_pool().release_unused()

@@ -1,6 +1,7 @@
 """Text with a separator between its cells. Arrow parses it, and retypes nothing."""
 
 import re
+from collections.abc import Iterator
 
 import pyarrow as pa
 from pyarrow import csv
@@ -18,41 +19,53 @@ from core.text import decoded
 
 _HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 40
-_BLOCK_BYTES = 4 * 2**20
+_MOST_HEAD_BYTES = 8 * 2**20
+_BLOCK_BYTES = 2**20
+_PART_BLOCKS = 16
 _BLOCK_BYTES_PER_COLUMN = 2048
 # Each one costs a call from Arrow into Python.
 _MAX_PADDED_LINES = 1_000_000
 
 
 def as_utf8(content: bytes, hints: Hints) -> bytes:
-    content = decoded(content, hints.encoding).removeprefix("\ufeff").encode(errors="replace")
+    # The usual large file would come back unchanged, after two copies.
+    if hints.encoding or b"\r" in content or not content.isascii():
+        try:
+            # Replacing letters could make two labels one.
+            content = decoded(content, hints.encoding, strict=True).removeprefix("\ufeff").encode()
+        except UnicodeError:
+            raise _not_text("it is not in UTF-8, UTF-16 or Windows-1252") from None
     if (nul := content.find(b"\0")) >= 0:
-        raise unreadable(
-            f"The file is neither text nor Parquet: line {_line_at(content, nul):,} holds a NUL character. "
-            "Save it as CSV in UTF-8. The only packing that is read is gzip."
-        )
+        raise _not_text(f"line {_line_at(content, nul):,} holds a NUL character")
     return content if content.endswith(b"\n") else content + b"\n"
 
 
 def read(content: bytes, limits: Limits, hints: Hints) -> Table:
     # Whole lines, and enough of them to judge a wide table by.
     head_end = max(content.rfind(b"\n", 0, _HEAD_BYTES) + 1, _after_lines(content, _HEAD_LINES))
-    layout = layout_of(content[: min(head_end, 2 * _BLOCK_BYTES)].decode(errors="ignore"), limits, hints)
+    layout = layout_of(content[: min(head_end, _MOST_HEAD_BYTES)].decode(errors="ignore"), limits, hints)
     check_names([name for name in layout.names if name])
     # Only a file of nearly empty cells can pass the limit, and no other is worth counting.
     if 2 * len(content) > limits.dataset_bytes:
         check_shape(content.count(b"\n"), len(layout.names), limits)
-    cells = _parsed(_without_padding(content, layout.separator), layout)
-    texts = [
-        arrow_columns.texts_of(name or f"column {position + 1}", column)
-        for position, (name, column) in enumerate(zip(layout.names, cells.columns, strict=True))
-    ]
-    rows = cells.num_rows
-    del cells
+    names = [name or f"column {position + 1}" for position, name in enumerate(layout.names)]
+    rows, parts = 0, []
+    for cells in _parsed(_without_padding(content, layout.separator), layout):
+        rows += cells.num_rows
+        parts.append(list(map(arrow_columns.texts_of, names, cells.columns)))
+    texts = list(map(arrow_columns.joined, zip(*parts, strict=True)))
+    del parts
     texts = [own for name, own in zip(layout.names, texts, strict=True) if name or not own.is_blank()]
     check_names([own.name for own in texts])
     columns = [arrow_columns.column_of(own) for own in with_decimal_points(texts, layout.separator, hints)]
     return without_margins(Table(rows, columns))
+
+
+def _not_text(sign: str) -> CliquefitError:
+    return unreadable(
+        f"The file is neither text nor Parquet: {sign}. Save it as CSV in UTF-8, or give its `encoding`. "
+        "The only packing that is read is gzip."
+    )
 
 
 def _line_at(content: bytes, offset: int) -> int:
@@ -80,7 +93,8 @@ def _without_padding(content: bytes, separator: str) -> bytes:
     return re.sub(rf'((?<![^{mark} \n])"(?:[^"]++|"")*+")|{padding}'.encode(), rb"\1", content)
 
 
-def _parsed(content: bytes, layout: Layout) -> pa.Table:
+def _parsed(content: bytes, layout: Layout) -> Iterator[pa.Table]:
+    """In parts, since Arrow takes four bytes a cell where a table takes one."""
     start, types = _after_lines(content, layout.lines_above), _types(layout)
     faults: list[CliquefitError] = []
     padded_lines = 0
@@ -95,23 +109,30 @@ def _parsed(content: bytes, layout: Layout) -> pa.Table:
             faults.append(past_limit(_MAX_PADDED_LINES, "blank lines"))
         return "error" if faults else "skip"
 
-    if start == len(content):
-        return pa.schema(types).empty_table()
+    # Only a quoted cell can span lines. Allowing for that keeps Arrow to one thread, and the file to one part.
+    has_quotes = content.find(b'"', start) >= 0
     block_bytes = max(_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN * len(types))
-    try:
-        cells = csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content).slice(start)),
-            csv.ReadOptions(column_names=list(types), block_size=block_bytes),
-            csv.ParseOptions(delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=on_other_width),
-            csv.ConvertOptions(column_types=types, check_utf8=False),
+    options = (
+        csv.ReadOptions(column_names=list(types), block_size=block_bytes),
+        csv.ParseOptions(delimiter=layout.separator, newlines_in_values=has_quotes, invalid_row_handler=on_other_width),
+        csv.ConvertOptions(column_types=types, check_utf8=False),
+    )
+    if start == len(content):
+        yield pa.schema(types).empty_table()
+    while start < len(content):
+        end = (
+            len(content) if has_quotes else content.find(b"\n", start + _PART_BLOCKS * block_bytes) + 1 or len(content)
         )
-    except pa.ArrowInvalid:
-        detail = f"A row is longer than {block_bytes:,} bytes. Look for a double quote that is never closed."
-        raise faults[0] if faults else unreadable(detail) from None
-    # Arrow lets a quote that is open in the last column take in the rest of the file.
-    if cells.num_rows and cells.columns[-1][-1].as_py().endswith("\n") and not content.rstrip().endswith(b'\n"'):
-        raise _open_quote(content)
-    return cells
+        try:
+            cells = csv.read_csv(pa.BufferReader(pa.py_buffer(content)[start:end]), *options)
+        except pa.ArrowInvalid:
+            detail = f"A row is longer than {block_bytes:,} bytes. Look for a double quote that is never closed."
+            raise faults[0] if faults else unreadable(detail) from None
+        # Arrow lets a quote that is open in the last column take in the rest of the file.
+        if cells.num_rows and cells.columns[-1][-1].as_py().endswith("\n") and not content.rstrip().endswith(b'\n"'):
+            raise _open_quote(content)
+        yield cells
+        start = end
 
 
 def _types(layout: Layout) -> dict[str, pa.DataType]:
