@@ -194,6 +194,11 @@ def test_parquet_cells_are_spelled_as_json_would():
     assert "unused" not in read(content).columns[4].labels
 
 
+def test_padding_is_removed_only_outside_quotes():
+    found = cells("a  b\n" + '"x\n  y\n z"   w\n' * 150_000)
+    assert (set(found["a"]), found["b"]) == ({"x\n  y\n z"}, ["w"] * 150_000)
+
+
 def test_a_file_of_many_parts(tmp_path):
     lines = [f"{(n // 1000) % 300}x,{n}.5,{'padding' * 10}\n" for n in range(500_000)]
     (path := tmp_path / "long.csv").write_text("a,b,c\n" + "".join(lines))

@@ -1,5 +1,7 @@
 """Text with a separator between its cells. Arrow parses it, and retypes nothing."""
 
+import io
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -8,7 +10,7 @@ from pyarrow import csv
 
 from core.data.files import arrow_columns
 from core.data.files.decimals import with_decimal_points
-from core.data.files.faults import check_names, check_shape, past_limit, unreadable
+from core.data.files.faults import check_names, check_shape, unreadable
 from core.data.files.hints import Hints
 from core.data.files.layout import Layout, layout_of, ragged
 from core.data.files.margins import without_margins
@@ -24,7 +26,8 @@ _BLOCK_BYTES = 2**20
 _PART_BLOCKS = 16
 _BLOCK_BYTES_PER_COLUMN = 2048
 # Each one costs a call from Arrow into Python.
-_MAX_PADDED_LINES = 1_000_000
+_MAX_PADDED_LINES = 100_000
+_MOST_CELL_LINES = 10_000
 
 
 def as_utf8(content: bytes, hints: Hints) -> bytes:
@@ -90,7 +93,21 @@ def _without_padding(content: bytes, separator: str) -> bytes:
         signs, padding = [f'{separator} "'.encode(), b'  "'], rf'(?<={mark}) ++(?=")'
     if not any(sign in content for sign in signs):
         return content
-    return re.sub(rf'((?<![^{mark} \n])"(?:[^"]++|"")*+")|{padding}'.encode(), rb"\1", content)
+    pattern = re.compile(rf'((?<![^{mark} \n])"(?:[^"]++|"")*+")|{padding}'.encode())
+    return b"".join(pattern.sub(rb"\1", rows) for rows in _whole_rows(content))
+
+
+def _whole_rows(content: bytes) -> Iterator[bytes]:
+    """About a block at a time, since a substitution takes many times the memory of its text."""
+    file = io.BytesIO(content)
+    while lines := file.readlines(_BLOCK_BYTES):
+        quotes = sum(line.count(b'"') for line in lines)
+        # A quoted cell goes on in the next lines, unless the quote is a stray one.
+        for line in itertools.islice(file, _MOST_CELL_LINES * (quotes % 2)):
+            lines.append(line)
+            if line.count(b'"') % 2:
+                break
+        yield b"".join(lines)
 
 
 def _parsed(content: bytes, layout: Layout) -> Iterator[pa.Table]:
@@ -106,7 +123,7 @@ def _parsed(content: bytes, layout: Layout) -> Iterator[pa.Table]:
             spans_lines = "\n" in row.text and row.text.count('"') % 2
             faults.append(_open_quote(content) if spans_lines else ragged(line, row.actual_columns, len(types)))
         elif (padded_lines := padded_lines + 1) > _MAX_PADDED_LINES:
-            faults.append(past_limit(_MAX_PADDED_LINES, "blank lines"))
+            faults.append(unreadable(f"Over {_MAX_PADDED_LINES:,} lines hold only spaces or separators. Remove them."))
         return "error" if faults else "skip"
 
     # Only a quoted cell can span lines. Allowing for that keeps Arrow to one thread, and the file to one part.

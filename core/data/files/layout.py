@@ -45,7 +45,7 @@ def layout_of(head: str, limits: Limits, hints: Hints) -> Layout:
     separator = SEPARATORS[hints.separator] if hints.separator else _separator(head, hints.header_line or 1)
     rows = _rows(head, separator, hints.header_line or 1)
     if not rows:
-        raise unreadable("The file is empty, or holds nothing from its header line on.")
+        raise unreadable("The file is empty, or has no line of column names near its top.")
     width = _usual_width(rows)[0]
     check_shape(0, width, limits)
     if _has_row_names(rows, width, separator):
