@@ -41,6 +41,7 @@ def check_against_dataset(spec: bytes, table: Path, limits: Limits) -> None:
 def convert_upload(file: Path, limits: Limits, hints: Hints) -> Contents:
     """Replaces a table file with the table's stored form."""
     table = read_table(file, limits, hints)
+    file.unlink()
     file.write_bytes(table.to_bytes())
     return Contents(table.rows, to_json([described(column) for column in table.columns]), file)
 

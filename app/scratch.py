@@ -17,9 +17,10 @@ _BATCH_BYTES = 2 * 2**20
 
 @asynccontextmanager
 async def scratch_file() -> AsyncIterator[Path]:
+    """The file does not exist yet: ext4 sends one that is overwritten to the disk as soon as it is closed."""
     try:
-        with tempfile.NamedTemporaryFile(prefix="cliquefit-") as file:
-            yield Path(file.name)
+        with tempfile.TemporaryDirectory(prefix="cliquefit-") as folder:
+            yield Path(folder, "table")
     except OSError as error:
         detail = f"The service cannot use its temporary folder: {error.strerror}. Try again shortly."
         raise CliquefitError("unavailable", detail) from error
