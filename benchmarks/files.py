@@ -120,7 +120,7 @@ def posteriors(service, folder, rows):
         body = json.dumps({"data": data, "targets": targets, "ignore_columns": left_out}, separators=(",", ":"))
         evidence = [{k: cell for k, cell in row.items() if cell and k not in left_out} for row in records[:LOOP_ROWS]]
         engine, answers = pyagrum.LazyPropagation(network), {}
-        engine.setNumberOfThreads(1)  # its fastest, on a network this small
+        engine.setNumberOfThreads(1)  # threads have little to share on a network this small
         engine.setTargets(set(targets))
 
         def ours():
