@@ -58,11 +58,10 @@ def evidence_of(
     finder = ColumnFinder(wanted, [*names, *filter(None, [options.weight_column])])
     reader = CellReader(options.missing)
 
-    columns = {
-        v: reader.state_numbers(labels.labelled(), network.states[v], declared=True)
-        for v, name in categorical.items()
-        if not network.variables[v].hidden and (labels := finder.find(name))
-    }
+    columns = {}
+    for v, name in categorical.items():
+        if not network.variables[v].hidden and (column := finder.find(name)):
+            columns[v] = reader.state_numbers(column.labelled(), network.states[v], declared=True)
     absent = np.full(table.rows, np.nan)
     numbers = {
         v: [reader.numbers(column) if (column := finder.find(name)) else absent for name in spec.column_names]
