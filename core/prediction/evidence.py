@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Ints
 from core.data.cells import CellReader
 from core.data.columns import ColumnFinder
 from core.data.encoding import Sample
@@ -58,7 +58,7 @@ def evidence_of(
     finder = ColumnFinder(wanted, [*names, *filter(None, [options.weight_column])])
     reader = CellReader(options.missing)
 
-    columns = {}
+    columns: dict[int, Ints] = {}
     for v, name in categorical.items():
         if not network.variables[v].hidden and (column := finder.find(name)):
             columns[v] = reader.state_numbers(column.labelled(), network.states[v], declared=True)
