@@ -86,9 +86,9 @@ class Tables:
             theta = np.where(self.spread(self.row_sums(zeros) > 0), lifted, theta)
         return theta
 
-    def unreached(self, counts: Floats) -> Flags:
+    def unreached(self, counts: Floats, negligible: float = 0) -> Flags:
         """The parameters in rows that could move, but that neither these counts nor a prior speak of."""
-        return self._in_free_row & ~self.spread(self.row_sums(self.with_prior(counts)) > 0)
+        return self._in_free_row & ~self.spread(self.row_sums(self.with_prior(counts)) > negligible)
 
     def slopes(self, thetas: Floats, counts: Floats, updates: Floats) -> Slope:
         return _slopes(thetas, counts, updates, self._starts)

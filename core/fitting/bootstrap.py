@@ -18,6 +18,7 @@ from core.inference.passes import Weighting
 
 _AT_ONCE = 16
 _STREAM = 1  # apart from the restarts' random numbers
+_NEGLIGIBLE_CASES = 1e-4  # a row whose parents' probability is on its way to zero has no estimate either
 _CHILL = 0.01  # a start right on an edge would keep every refit there
 
 
@@ -64,7 +65,8 @@ class Bootstrap:
         """NaN in the rows that its resample says nothing of."""
         unseen, everything = [one for one in hidden if one.is_unseen], np.ones(len(self.estimate), np.bool_)
         order = alignment(unseen, climb.theta, self.estimate, everything, model.parameters.known)
-        theta = np.where(model.parameters.unreached(climb.counts), np.nan, climb.theta)
+        unreached = model.parameters.unreached(climb.counts, _NEGLIGIBLE_CASES * min(1.0, model.sample.mean_weight))
+        theta = np.where(unreached, np.nan, climb.theta)
         return np.asarray(theta[order] - self.estimate, np.float32)
 
 

@@ -215,6 +215,12 @@ def test_a_refit_counts_only_for_the_rows_that_it_reaches():
     assert intervals[1:] == [[(0, 0), (1, 1)], [(0, 1), (0, 1)]]
 
 
+def test_a_row_whose_count_dwindles_away_has_no_interval():
+    model = network(variable("A", "012"), variable("B", None, "A"))
+    data = words("AB", "00 00 11 11 .0 .1 " * 10)
+    assert fit(model, data, bootstrap=20).statistics["B"].intervals[2] == [(0, 1), (0, 1)]
+
+
 def test_weights_that_are_no_counts_are_pointed_out():
     data = {"columns": ["X", "w"], "rows": [["a", 0.01], ["b", 0.02]], "weight_column": "w"}
     assert "small_weights" in codes(fit(network(variable("X")), data, bootstrap=10))
