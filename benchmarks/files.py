@@ -22,22 +22,17 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks import network_import, workloads
+from benchmarks.timing import timed
 from tests.support.deployment import Deployment
 
 RUNS = 3
 LOOP_ROWS = 500  # that pyAgrum is timed on
 
 
-def seconds(action, *arguments):
-    began = time.perf_counter()
-    action(*arguments)
-    return time.perf_counter() - began
-
-
 def side_by_side(ours, theirs):
     """Our first run, which may start a helper process, and then the medians of alternating runs."""
-    first = seconds(ours)
-    return first, *map(statistics.median, zip(*((seconds(ours), seconds(theirs)) for _ in range(RUNS)), strict=True))
+    first = timed(ours)
+    return first, *map(statistics.median, zip(*((timed(ours), timed(theirs)) for _ in range(RUNS)), strict=True))
 
 
 def alarm(folder, rows):
@@ -56,7 +51,7 @@ def watched(service):
         with httpx.Client(base_url=service.api.base_url, trust_env=False) as other:
             while not done.wait(0.02):
                 memory.append(sum(own.memory_info().rss for own in [server, *server.children(recursive=True)]))
-                waits.append(seconds(other.get, "/fits?limit=1"))
+                waits.append(timed(other.get, "/fits?limit=1"))
 
     (thread := threading.Thread(target=watch)).start()
     try:

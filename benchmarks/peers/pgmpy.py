@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from joblib.externals.loky import get_reusable_executor
 from pgmpy.estimators import ExpectationMaximization
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
@@ -28,6 +29,7 @@ def fitter(variables, names, cells):
         starts = {variable["name"]: start(variable) for variable in variables}
         options = {"max_iter": iterations, "atol": 0, "n_jobs": THREADS, "show_progress": False}
         fitted = {cpd.variable: cpd for cpd in estimator.get_parameters(hidden, init_cpds=starts, **options)}
+        get_reusable_executor().shutdown()  # or its idle processes hold this one open for minutes
         tables = {}
         for variable in variables:
             cpd = fitted[variable["name"]]
