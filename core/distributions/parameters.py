@@ -50,9 +50,8 @@ class Parameters(Tables):
     def unreached(self, counts: Floats, negligible: float = 0) -> Flags:
         unreached = super().unreached(counts, negligible)
         for layout in (gaussian.layout for gaussian in self.gaussians):
-            layout.rows(unreached)[:] = (layout.weights(counts) <= negligible)[:, None] & layout.rows(
-                self.known.free
-            ).any()
+            moves = layout.rows(self.known.free).any()
+            layout.rows(unreached)[:] = moves & (layout.weights(counts) <= negligible)[:, None]
             if layout.spec.tied:
                 layout.covariances(unreached)[:] = False
         return unreached

@@ -32,7 +32,7 @@ def test_the_search_grows_with_the_problem_and_beats_more_plain_restarts():
     model = classes(hard["columns"], 10)
     found = fit(model, hard)
     assert len(found.restarts) > 200 and "abandoned" in {restart.stop_reason for restart in found.restarts}
-    plain = fit(model, hard, restarts=60, accelerate=False, tolerance=1e-4)
+    plain = fit(model, hard, restarts=120, accelerate=False, tolerance=1e-4)
     assert e_steps(plain) > e_steps(found) and found.loglik > plain.loglik + 0.1
 
 
