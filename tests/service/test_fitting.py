@@ -82,7 +82,7 @@ def test_the_examples_of_the_schema_run(api):
     body = api.read("/openapi.json")["paths"]["/fits"]["post"]["requestBody"]
     results = [api.fit(example["value"]) for example in body["content"]["application/json"]["examples"].values()]
     assert [result["converged"] for result in results] == [True, True]
-    assert "swagger" in api.get("/", follow_redirects=True).text
+    assert "swagger" in api.get("/docs").text
 
 
 @pytest.mark.parametrize(
