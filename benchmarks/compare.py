@@ -47,7 +47,10 @@ def cases(network):
 
 def problem(case, rows):
     table = workloads.sample(np.random.default_rng(1), case.truth, rows, case.missing)
-    return workloads.with_random_tables(np.random.default_rng(2), case.truth), table
+    start = workloads.with_random_tables(np.random.default_rng(2), case.truth)
+    if "poLCA" in case.peers:  # it can start from no other shares
+        start[0]["cpt"] = np.full_like(start[0]["cpt"], 1 / len(start[0]["states"])).tolist()
+    return start, table
 
 
 def fitter(peer, start, table):

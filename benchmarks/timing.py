@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -28,11 +29,11 @@ def _with_peak(action, *arguments):
     result = action(*arguments)
     # Unlike getrusage, this starts afresh in a new process.
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    return result, int(peak.split()[1]) / 1000
+    return result, max(int(peak.split()[1]), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1000
 
 
 def alone(action, *arguments):
-    """Its result from a process of its own, and that process's peak memory in MB."""
+    """Its result from a process of its own, and the peak memory in MB of that process or its largest child."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_with_peak, action, *arguments).result()
 
