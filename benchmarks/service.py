@@ -103,11 +103,6 @@ def running_cost(service, rows, iterations):
     return f"{served / alone - 1:+.1%} on {alone:.2f} s, at {alone / iterations * 1e6:.0f} µs a step"
 
 
-def first_result():
-    with tempfile.TemporaryDirectory() as folder, Deployment(folder) as service:
-        return timed(lambda: fit(service.start().api, json.dumps(workloads.tiny())))
-
-
 def report(mode, postgres=None, **settings):
     with tempfile.TemporaryDirectory() as folder, Deployment(folder, workers=2, **settings) as service:
         service.start()
@@ -123,6 +118,5 @@ def report(mode, postgres=None, **settings):
 
 if __name__ == "__main__":
     report("embedded")
-    print(f"  start to first result: {statistics.median(first_result() for _ in range(5)):.2f} s")
     with contextlib.closing(Postgres()) as postgres, contextlib.closing(Redis()) as redis:
         report("distributed", postgres, database_url=postgres.new_database(), broker_url=redis.url)
