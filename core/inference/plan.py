@@ -70,16 +70,20 @@ class Plan:
 
         room = memory_bytes // 2 - sample.size - 2 * self._budget.slab_bytes
         for rows, slab in self._cut():
-            room -= slab.size
-            self._kept.append((rows, slab if room >= 0 else None))
+            kept = slab.packed() if factors else slab
+            room -= kept.size
+            self._kept.append((rows, kept if room >= 0 else None))
             self.work += slab.work
             self.most_cells = max([self.most_cells, *(shard.circuit.cells for shard in slab.shards)])
 
     def slabs(self, with_terms: bool = False) -> Iterator[tuple[slice, Slab]]:
         for rows, kept in self._kept:
-            slab = kept if kept and with_terms <= self._with_terms else self._compile(rows, with_terms)
-            assert slab is not None
-            yield rows, slab
+            if kept and with_terms <= self._with_terms:
+                yield rows, kept.unpacked() if self.factors else kept
+            else:
+                slab = self._compile(rows, with_terms)
+                assert slab is not None
+                yield rows, slab
 
     def _cut(self) -> Iterator[tuple[slice, Slab]]:
         most = _SLAB_CELLS // (len(self.structure.states) + _FACTOR_CELL_COST * self.structure.row_cells)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,17 @@ class Slab(NamedTuple):
     term_row: Ints
     term_root: Ints
 
+    def packed(self) -> "Slab":
+        """With its circuits' inputs as runs. Row factors' cells, listed singly, would grow as rows × states."""
+        return self._with_inputs(_as_runs)
+
+    def unpacked(self) -> "Slab":
+        return self._with_inputs(_from_runs)
+
+    def _with_inputs(self, change: Callable[[Ints], Ints]) -> "Slab":
+        shards = [s._replace(circuit=s.circuit._replace(inputs=change(s.circuit.inputs))) for s in self.shards]
+        return self._replace(shards=shards)
+
     def root_weights(self, row_weights: Floats) -> Floats:
         return np.bincount(self.term_root, row_weights[self.term_row]).astype(np.float64, copy=False)
 
@@ -57,6 +69,18 @@ class Slab(NamedTuple):
         arrays = [self.term_row, self.term_root, *(s.weights for s in self.shards)]
         arrays += [array for shard in self.shards for array in shard.circuit[:-1]]
         return sum({id(array): array.nbytes for array in arrays}.values())
+
+
+def _as_runs(ascending: Ints) -> Ints:
+    """For each run of consecutive numbers, how far they stand above their positions, and its length."""
+    above = ascending - np.arange(len(ascending), dtype=np.uint32)
+    return np.array(np.unique(above, return_counts=True), np.uint32)
+
+
+def _from_runs(runs: Ints) -> Ints:
+    above = np.repeat(runs[0], runs[1])
+    above += np.arange(len(above), dtype=np.uint32)
+    return above
 
 
 def plan_slab(

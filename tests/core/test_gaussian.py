@@ -13,6 +13,8 @@ from sklearn.mixture import GaussianMixture
 
 from core.cpts import labelled_tables
 from core.fitting.fit import Fit
+from core.fitting.model import Model
+from core.team import Team
 from tests.core.helpers import TEXTBOOK, fit, network, problem, refused, variable
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "error::RuntimeWarning")
@@ -175,6 +177,15 @@ def test_an_accelerated_search_climbs_to_a_fixed_point_of_em(seed, stop_on):
     assert all(np.diff(one.objective).min() > -1e-9 for one in result.trace.values())
     again = fit(result.again, data, tolerance=0, max_iterations=300, **TEXTBOOK)
     assert again.trace[0].loglik[0] == approx(result.loglik, rel=1e-11) and again.loglik < result.loglik + 1e-5
+
+
+def test_a_kept_plan_does_not_grow_with_rows_times_components():
+    def kept_bytes(size):
+        data = table(np.column_stack([blobs(0, 20_000, 1, 2), np.arange(20_000) % 2]))
+        prepared = problem({"type": "mixture", "components": size, "continuous": ["x0"], "categorical": ["x1"]}, data)
+        return sum(slab.size for _, slab in Model(prepared, 0, Team()).passes.plan._kept)
+
+    assert kept_bytes(100) < 1.5 * kept_bytes(4)
 
 
 def test_densities_far_beyond_underflow_are_exact():
