@@ -7,7 +7,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ import pandas as pd
 import polars as pl
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.timing import timed
 from cliquefit_client import Client, network
 from tests.support import workloads
 from tests.support.deployment import COMMAND, Deployment
@@ -29,12 +29,7 @@ CHAIN = network(itertools.pairwise(NAMES))
 
 
 def report(label: str, action: Callable[[], object], repeats: int = 3) -> None:
-    def seconds() -> float:
-        began = time.perf_counter()
-        action()
-        return time.perf_counter() - began
-
-    print(f"{label:52}{statistics.median(seconds() for _ in range(repeats)):8.3f} s", flush=True)
+    print(f"{label:52}{statistics.median(timed(action) for _ in range(repeats)):8.3f} s", flush=True)
 
 
 def large_table(folder: Path) -> pl.DataFrame:

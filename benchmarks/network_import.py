@@ -7,7 +7,6 @@ import argparse
 import gzip
 import statistics
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pyagrum
 
+from benchmarks.timing import timed
 from core.formats import read_network, write_network
 from core.limits import Limits
 from core.spec import CategoricalVariable, NetworkModel
@@ -45,11 +45,7 @@ def files_in(folder: Path) -> dict[str, bytes]:
 
 
 def median_ms(action: Callable[[], object]) -> str:
-    times = []
-    for _ in range(RUNS):
-        began = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - began)
+    times = [timed(action) for _ in range(RUNS)]
     return f"{statistics.median(times) * 1000:.0f} ms"
 
 

@@ -36,7 +36,7 @@ class Tables:
         self._starts, self._widths = network.row_starts[: self.table_rows + 1], np.diff(network.row_starts)
         self.cells = slice(int(self._starts[-1]))
         self._with_prior = np.flatnonzero(known.pseudocounts)
-        self._is_plain = known.free[self.cells].all() and not len(self._with_prior)
+        self.tables_move_freely = known.free[self.cells].all() and not len(self._with_prior)
         self._in_free_row = self.spread(self.row_sums(known.free) > 0)
 
     @property
@@ -55,7 +55,7 @@ class Tables:
 
     def with_prior(self, counts: Floats) -> Floats:
         """The counts that the M-step goes by, for vector × parameter."""
-        if self._is_plain:
+        if self.tables_move_freely:
             return counts
         counts = counts + self.known.pseudocounts
         counts[..., self.cells] *= self.known.free[self.cells]

@@ -40,20 +40,19 @@ class Model:
         self.parameters = Parameters(self.network, known)
         self.is_hard = self.network.is_kmeans or self.options.assignment == "hard"
         self.leaps = self.options.accelerate and not self.is_hard
-        tables_move_freely = known.free[self.parameters.cells].all() and not known.pseudocounts.any()
         has_fixed_gaussian = any(layout.spec.fixed for layout in self.network.gaussians)
-        self.is_constrained = has_fixed_gaussian or not (tables_move_freely or self.network.is_kmeans)
+        self.is_constrained = has_fixed_gaussian or not (self.parameters.tables_move_freely or self.network.is_kmeans)
         self.can_collapse = bool(self.network.gaussians) and not self.network.is_kmeans
         self.passes = self._passes()
 
     def _passes(self) -> Passes:
-        means = self.network, self.sample, self.memory_bytes, self.team
+        arguments = self.network, self.sample, self.memory_bytes, self.team
         if self.network.is_kmeans:
-            return NearestPasses(*means)
+            return NearestPasses(*arguments)
         if is_plain_mixture(self.network) and not self.is_hard:
-            return MixturePasses(*means)
+            return MixturePasses(*arguments)
         factors = gaussian_factors(self.network, self.sample)
-        return Expector(Plan(*means, factors, with_terms=self.options.bootstrap > 0))
+        return Expector(Plan(*arguments, factors, with_terms=self.options.bootstrap > 0))
 
     def resolution(self, objective: float) -> float:
         """Objectives closer than this are one optimum's. An inertia has units, so there it is relative."""
