@@ -6,8 +6,7 @@ from operator import attrgetter
 
 from pydantic_core import to_json
 
-from core.result import Reply, TraceItem
-from store.traces import Segment
+from core.result import Reply, TraceItem, TraceSegment
 
 _PIECE_BYTES = 256 * 1024
 
@@ -19,7 +18,7 @@ class Trace(Reply):
     """Send it as `after` to get only what is new."""
 
 
-def trace_json(segments: Iterable[Segment], cursor: int) -> Iterator[bytes]:
+def trace_json(segments: Iterable[TraceSegment], cursor: int) -> Iterator[bytes]:
     piece = bytearray()
     for fragment in _fragments(segments, cursor):
         piece += fragment
@@ -29,7 +28,7 @@ def trace_json(segments: Iterable[Segment], cursor: int) -> Iterator[bytes]:
     yield bytes(piece)
 
 
-def _fragments(segments: Iterable[Segment], cursor: int) -> Iterator[bytes]:
+def _fragments(segments: Iterable[TraceSegment], cursor: int) -> Iterator[bytes]:
     yield b'{"items":['
     for number, (restart, group) in enumerate(itertools.groupby(segments, attrgetter("restart"))):
         run = list(group)

@@ -40,12 +40,18 @@ def alone(action, *arguments):
 
 def engine_seconds(model, table, restarts=1):
     """Of planning, and of one textbook iteration of one restart: the best of three stretches."""
-    options = {"restarts": restarts, "accelerate": False, "tolerance": 0}
+    options = {"restarts": restarts, "accelerate": False, "tolerance": 0, "max_iterations": 10**7}
     spec = FitSpec.model_validate({"model": model, "options": options})
     began = time.perf_counter()
     with Fit(prepare(spec, table, Limits()), THREADS) as fit:
         planning = time.perf_counter() - began
         fit.advance()
-        steps = min(1000, 1 + int(0.1 / timed(fit.advance)))
-        best = min(timed(lambda: [fit.advance() for _ in range(steps)]) for _ in range(3))
-    return planning, best / steps / restarts
+        best = min(_seconds_per_iteration(fit) for _ in range(3))
+    return planning, best
+
+
+def _seconds_per_iteration(fit):
+    began, before = time.perf_counter(), fit.progress().iterations
+    while (seconds := time.perf_counter() - began) < 0.1:
+        fit.advance()
+    return seconds / (fit.progress().iterations - before)

@@ -12,12 +12,29 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Element = TypeVar("Element", bound=np.generic)
 
+_LINE = 8  # floats in a cache line
+
 
 def starts_of(lengths: Sequence[int] | Ints) -> Ints:
     """Where runs of these lengths begin when laid end to end, and last where they end."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
+
+
+def padded(arrays: Sequence[NDArray[Element]]) -> NDArray[Element]:
+    """Stacked, with zeros after those that are shorter along some axis."""
+    stack = np.zeros((len(arrays), *map(max, zip(*(array.shape for array in arrays), strict=True))), arrays[0].dtype)
+    for layer, array in zip(stack, arrays, strict=True):
+        layer[tuple(map(slice, array.shape))] = array
+    return stack
+
+
+def aligned(rows: int, floats: int) -> Floats:
+    """Working memory with at least `floats` in each row, in which no vector straddles two cache lines."""
+    width = floats + -floats % _LINE
+    raw = np.empty(rows * width + _LINE)
+    return raw[-raw.ctypes.data // 8 % _LINE :][: rows * width].reshape(rows, width)
 
 
 def cuts_by_cost(costs: Floats | Ints, parts: int) -> list[tuple[int, int]]:

@@ -21,14 +21,12 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
-def summing_kernel(function: _Function) -> _Function:
-    """A kernel whose sums the compiler may regroup to vectorise them: in one way on one type of processor."""
-    return cast(
-        _Function, njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
-    )
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that cannot allocate, and so counts no references, which threads would contend for."""
+    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
 
 
 def inlined(function: _Function) -> _Function:
-    """A helper of kernels. It cannot allocate, which spares it all reference counting."""
+    """A helper of kernels. It cannot allocate either."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(_Function, njit(error_model="numpy", **options)(function))

@@ -9,10 +9,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 from core.arrays import Floats
 from core.compiled import inlined
@@ -45,6 +47,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 
 register_model(_LanesType)(_LanesModel)
 
+_EIGHT = lanes_of_width(8)
 _FRACTION_BITS = 52
 _BIAS = 1023
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
@@ -113,17 +116,18 @@ def splat(context: Any, value: Any, like: Any) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, count: int) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    vector = ir.VectorType(ir.DoubleType(), count)
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), count)
     return builder.bitcast(builder.gep(data, [values[1]], inbounds=True), vector.as_pointer()), vector
 
 
 @_primitive
 def load(context: Any, array: Any, index: Any, like: Any) -> Any:
-    """The values from flat position `index` of a contiguous array."""
+    """The values from flat position `index` of a contiguous array of float64 or float32."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address, vector = _address(context, builder, signature, values, like.count)
-        return builder.load(address, align=8, typ=vector)
+        loaded = builder.load(address, align=array.dtype.bitwidth // 8, typ=vector)
+        return builder.fpext(loaded, ir.VectorType(ir.DoubleType(), like.count))
 
     return _LanesType(like.count)(array, types.int64, like), generate
 
@@ -203,6 +207,25 @@ def lane_sum(lanes: Lanes) -> float:
     for at in range(0, width(lanes), 4):
         total += (lane(lanes, at) + lane(lanes, at + 1)) + (lane(lanes, at + 2) + lane(lanes, at + 3))
     return total
+
+
+@inlined
+def dot(a: NDArray[np.floating[Any]], b: NDArray[np.floating[Any]]) -> float:
+    """Vectorised by hand: a compiler that may regroup a sum does it differently in each caller."""
+    sums, whole = splat(0.0, _EIGHT), len(a) - len(a) % 8
+    for at in range(0, whole, 8):
+        sums = multiply_add(load(a, at, sums), load(b, at, sums), sums)
+    total = lane_sum(sums)
+    for at in range(whole, len(a)):
+        total += np.float64(a[at]) * b[at]
+    return total
+
+
+@inlined
+def copy(source: Floats, target: Floats) -> None:
+    """Assigning to a slice would allocate."""
+    for at in range(len(source)):
+        target[at] = source[at]
 
 
 @inlined

@@ -1,9 +1,10 @@
 """What a fit gives back."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from core.arrays import Floats
 from core.spec import FittedModel, Omissible
 
 StopReason = Literal["converged", "max_iterations", "time_limit", "stopped"]
@@ -41,6 +42,15 @@ class TraceItem(Reply):
     first_iteration: int
     loglik: list[float]
     objective: list[float]
+
+
+class TraceSegment(NamedTuple):
+    """A `TraceItem` as the engine and the store pass it on."""
+
+    restart: int
+    first_iteration: int
+    loglik: Floats
+    objective: Floats
 
 
 class RestartSummary(Reply):

@@ -1,8 +1,9 @@
 """The threads of one fit."""
 
 import functools
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -27,36 +28,33 @@ class Team:
         self._pool = ThreadPoolExecutor(max(1, threads - 1), thread_name_prefix="fit")
 
     def map(self, work: Callable[[_Item], _Result], items: Sequence[_Item], most: int | None = None) -> list[_Result]:
-        """Results in the items' order, from at most `most` threads.
-
-        The caller works too and never waits for a helper that has not started, so calls may nest.
-        """
-        hands = min(self.threads, len(items), most or self.threads)
-        if hands <= 1:
-            return [self._after_asking(work, item) for item in items]
+        """Results in the items' order, from at most `most` threads."""
         results: dict[int, _Result] = {}
         pending = enumerate(items)
 
         def drain() -> None:
-            for position, item in pending:
-                results[position] = self._after_asking(work, item)
+            try:
+                for position, item in pending:
+                    self.interrupt()
+                    results[position] = work(item)
+            finally:
+                deque(pending, maxlen=0)  # after a failure, leave the others nothing more to start
 
-        helpers = [self._pool.submit(drain) for _ in range(hands - 1)]
-        try:
-            drain()
-        except BaseException:
-            for _ in pending:  # leave the helpers nothing more to start
-                pass
-            wait([helper for helper in helpers if not helper.cancel()])
-            raise
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        self.together(drain, min(len(items), most or self.threads))
         return [results[position] for position in range(len(items))]
 
-    def _after_asking(self, work: Callable[[_Item], _Result], item: _Item) -> _Result:
-        self.interrupt()
-        return work(item)
+    def together(self, work: Callable[[], None], hands: int) -> None:
+        """Run `work` on up to `hands` threads at once.
+
+        The caller is one, and never waits for another that has not started, so calls may nest.
+        """
+        helpers = [self._pool.submit(work) for _ in range(min(hands, self.threads) - 1)]
+        try:
+            work()
+        finally:
+            failures = [helper.exception() for helper in helpers if not helper.cancel()]
+        for failure in filter(None, failures):
+            raise failure
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Double, and_, bindparam, func, select, union_all, update
 
 from core.errors import CliquefitError
-from core.result import Progress, TraceItem
+from core.result import Progress, TraceSegment
 from store import lifecycle, queue, results, tallies, traces
 from store.chunks import checkpoints, dataset_contents
 from store.database import Database, Now
@@ -120,12 +120,12 @@ class Lease:
             traces.clear(connection, self.fit_id)
             checkpoints.remove(connection, self.fit_id)
 
-    def save(self, trace: Sequence[TraceItem], progress: Progress, checkpoint: bytes) -> None:
+    def save(self, trace: Sequence[TraceSegment], progress: Progress, checkpoint: bytes) -> None:
         with self._advanced(trace, progress) as connection:
             checkpoints.remove(connection, self.fit_id)
             checkpoints.put(connection, self.fit_id, checkpoint)
 
-    def succeed(self, trace: Sequence[TraceItem], progress: Progress, outcome: Sequence[StoredResult]) -> None:
+    def succeed(self, trace: Sequence[TraceSegment], progress: Progress, outcome: Sequence[StoredResult]) -> None:
         with self._advanced(trace, progress) as connection:
             results.put(connection, self.fit_id, outcome)
             lifecycle.end(connection, self.fit_id, "succeeded")
@@ -140,7 +140,7 @@ class Lease:
             lifecycle.requeue(connection, self.fit_id)
 
     @contextmanager
-    def _advanced(self, trace: Sequence[TraceItem], progress: Progress) -> Iterator[Connection]:
+    def _advanced(self, trace: Sequence[TraceSegment], progress: Progress) -> Iterator[Connection]:
         start, end = self._trace_end, self._trace_end + len(trace)
         repeated, self._unconfirmed = self._unconfirmed, True
         with self._fenced(progress=progress.model_dump_json(), trace_end=end) as connection:

@@ -1,13 +1,11 @@
 """Likelihood traces, written in segments and read back a few at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, insert, select
 
-from core.result import TraceItem
+from core.result import TraceSegment
 from store.database import Database
 from store.fits import find, not_found
 from store.tables import trace_segments
@@ -17,22 +15,15 @@ _SEGMENTS_PER_READ = 256
 _INSERT = insert(trace_segments)
 
 
-class Segment(NamedTuple):
-    restart: int
-    first_iteration: int
-    loglik: NDArray[np.float64]
-    objective: NDArray[np.float64]
-
-
-def append(connection: Connection, fit_id: str, position: int, items: Sequence[TraceItem]) -> None:
+def append(connection: Connection, fit_id: str, position: int, items: Sequence[TraceSegment]) -> None:
     rows = [
         {
             "fit_id": fit_id,
             "position": position + offset,
             "restart": item.restart,
             "first_iteration": item.first_iteration,
-            "loglik": np.array(item.loglik, _DOUBLE).tobytes(),
-            "objective": np.array(item.objective, _DOUBLE).tobytes(),
+            "loglik": np.asarray(item.loglik, _DOUBLE).tobytes(),
+            "objective": np.asarray(item.objective, _DOUBLE).tobytes(),
         }
         for offset, item in enumerate(items)
     ]
@@ -45,7 +36,7 @@ def clear(connection: Connection, fit_id: str, start: int = 0) -> None:
     connection.execute(delete(trace_segments).where(column.fit_id == fit_id, column.position >= start))
 
 
-def read(database: Database, fit_id: str, *, owner: str, after: int = 0) -> tuple[Iterator[Segment], int]:
+def read(database: Database, fit_id: str, *, owner: str, after: int = 0) -> tuple[Iterator[TraceSegment], int]:
     """The segments since the cursor `after`, by restart and then by iteration, and the next cursor.
 
     A trace can be hundreds of megabytes, so the iterator reads as it goes. It holds no connection meanwhile.
@@ -58,7 +49,7 @@ def read(database: Database, fit_id: str, *, owner: str, after: int = 0) -> tupl
     return _segments(database, fit_id, positions), end
 
 
-def _segments(database: Database, fit_id: str, positions: Sequence[int]) -> Iterator[Segment]:
+def _segments(database: Database, fit_id: str, positions: Sequence[int]) -> Iterator[TraceSegment]:
     for start in range(0, len(positions), _SEGMENTS_PER_READ):
         wanted = positions[start : start + _SEGMENTS_PER_READ]
         query = select(trace_segments).where(trace_segments.c.fit_id == fit_id, trace_segments.c.position.in_(wanted))
@@ -68,4 +59,4 @@ def _segments(database: Database, fit_id: str, positions: Sequence[int]) -> Iter
             raise not_found(fit_id)
         for row in map(rows.__getitem__, wanted):
             loglik, objective = np.frombuffer(row.loglik, _DOUBLE), np.frombuffer(row.objective, _DOUBLE)
-            yield Segment(row.restart, row.first_iteration, loglik, objective)
+            yield TraceSegment(row.restart, row.first_iteration, loglik, objective)

@@ -31,7 +31,6 @@ SLICE_PER_PLANNING = 10
 FIRST_SAVE_SECONDS = 0.25
 SAVE_SECONDS = 1
 WORK_PER_SAVE = 50
-_BURST_SECONDS = 0.005
 _RETRY_SECONDS = 0.5
 
 
@@ -119,7 +118,8 @@ class Turn:
         while not fit.done:
             self._heeds_deadline = fit.has_model
             self._interrupt()
-            now = _advance_briefly(fit)
+            fit.advance()
+            now = time.monotonic()
             if (
                 heartbeat.should_yield
                 or (now >= heartbeat.deadline and fit.has_model)
@@ -193,12 +193,3 @@ class Turn:
                 if self._shutdown.requested or self._heartbeat.lost:
                     raise
                 time.sleep(_RETRY_SECONDS)
-
-
-def _advance_briefly(fit: Fit) -> float:
-    """One step, or many short ones, for which the checks between would be a real cost. Returns the time."""
-    until = time.monotonic() + _BURST_SECONDS
-    while True:
-        fit.advance()
-        if (now := time.monotonic()) >= until or fit.done:
-            return now

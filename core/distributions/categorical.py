@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Element, Flags, Floats, Ints
-from core.compiled import kernel
+from core.compiled import inlined, lean_kernel
 from core.knowledge import Knowledge
 from core.network import Network
 
@@ -28,15 +28,36 @@ class Slope(NamedTuple):
     metric: Floats  # direction × metric is the objective's gradient, up to one factor for all
 
 
+class Steps(NamedTuple):
+    """What one pass over the data says of some parameter vectors. Each array has a row per vector."""
+
+    loglik: Floats
+    objective: Floats
+    counts: Floats  # with the prior's
+    update: Floats  # where the M-step goes from here
+    gain_in_q: Floats  # on the way there. This and the next have no rows where they are not wanted.
+    slope: Slope
+
+
+class TableRows(NamedTuple):
+    """The tables, as kernels see them."""
+
+    starts: Ints
+    given: Floats
+    free: Flags
+    pseudocounts: Floats
+    move_freely: bool  # there is no prior, and nothing is fixed
+
+
 class Tables:
     """The tables come first in a vector. What follows them in a result is left for `Parameters` to write."""
 
     def __init__(self, network: Network, known: Knowledge) -> None:
         self.known, self.table_rows, self._all_starts = known, network.table_rows, network.row_starts
-        self._starts, self._widths = network.row_starts[: self.table_rows + 1], np.diff(network.row_starts)
-        self.cells = slice(int(self._starts[-1]))
-        self._with_prior = np.flatnonzero(known.pseudocounts)
-        self.tables_move_freely = known.free[self.cells].all() and not len(self._with_prior)
+        starts, self._widths = network.row_starts[: self.table_rows + 1], np.diff(network.row_starts)
+        self.cells = slice(int(starts[-1]))
+        move_freely = bool(known.free[self.cells].all() and not known.pseudocounts.any())
+        self.rows = TableRows(starts, known.given, known.free, known.pseudocounts, move_freely)
         self._in_free_row = self.spread(self.row_sums(known.free) > 0)
 
     @property
@@ -51,30 +72,13 @@ class Tables:
 
     def admissible(self, values: Floats) -> Floats:
         """Tables in proportion to `values`, but for what is fixed."""
-        return _normalise_rows((values * self.known.free)[None], self._starts, self.known.given).ravel()
+        theta = values * self.known.free
+        _normalise_rows(self.rows, theta, theta)
+        return theta
 
-    def with_prior(self, counts: Floats) -> Floats:
-        """The counts that the M-step goes by, for vector × parameter."""
-        if self.tables_move_freely:
-            return counts
-        counts = counts + self.known.pseudocounts
-        counts[..., self.cells] *= self.known.free[self.cells]
-        return counts
-
-    def maximise(self, thetas: Floats, counts: Floats) -> Floats:
-        """The M-step, for vector × parameter. A row without counts takes its given values."""
-        return _normalise_rows(counts, self._starts, self.known.given)
-
-    def objectives(self, thetas: Floats, logliks: Floats) -> Floats:
-        if not len(self._with_prior):
-            return logliks
-        with np.errstate(divide="ignore"):
-            terms = np.log(thetas.take(self._with_prior, axis=1)) * self.known.pseudocounts[self._with_prior]
-        return np.asarray(logliks + terms.sum(axis=1))
-
-    def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
-        seen = np.flatnonzero(((counts > 0) & (old > 0))[self.cells])
-        return float((counts[seen] * np.log(new[seen] / old[seen])).sum())
+    def maximise(self, thetas: Floats, steps: Steps) -> None:
+        """Complete `steps`, whose counts and objectives are the data's alone."""
+        maximise_tables(self.rows, thetas, steps)
 
     def with_given(self, theta: Floats, lift: bool) -> Floats:
         """`theta` with the caller's starting tables in place of its own."""
@@ -88,68 +92,115 @@ class Tables:
 
     def unreached(self, counts: Floats, negligible: float = 0) -> Flags:
         """The parameters in rows that could move, but that neither these counts nor a prior speak of."""
-        return self._in_free_row & ~self.spread(self.row_sums(self.with_prior(counts)) > negligible)
-
-    def slopes(self, thetas: Floats, counts: Floats, updates: Floats) -> Slope:
-        return _slopes(thetas, counts, updates, self._starts)
-
-    def leap(self, position: Floats, metric: Floats, theta: Floats, update: Floats) -> Floats:
-        """The tables at `position`, a guess at where EM is heading from `theta` by way of `update`."""
-        return _leap(position, metric, theta, update, self._starts)
-
-    def revived(self, theta: Floats, update: Floats) -> Floats | None:
-        """Raises probabilities that EM would grow, but from so low that its gains are too small to see."""
-        stirring = (theta < _DORMANT) & (update > _STIRRING * theta)
-        stirring[self.cells.stop :] = False
-        return self.admissible(np.where(stirring, _REVIVED, update)) if stirring.any() else None
+        cases = self.row_sums((counts + self.known.pseudocounts) * self.known.free)
+        return self._in_free_row & ~self.spread(cases > negligible)
 
 
-@kernel
-def _normalise_rows(counts: Floats, row_starts: Ints, unreached: Floats) -> Floats:
-    thetas = np.empty_like(counts)
-    for vector in range(len(counts)):
-        own, theta = counts[vector], thetas[vector]
-        for row in range(len(row_starts) - 1):
-            cells, total = range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])), 0.0
-            for cell in cells:
-                total += own[cell]
-            for cell in cells:
-                if total > 0:
-                    theta[cell] = max(own[cell] / total, FLOOR) if own[cell] > 0 else 0.0
-                else:
-                    theta[cell] = unreached[cell]
-    return thetas
+@inlined
+def _cells(rows: TableRows, row: int) -> range:
+    """Unsigned, which spares the check for negative indices."""
+    return range(np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1]))
 
 
-@kernel
-def _slopes(thetas: Floats, counts: Floats, updates: Floats, row_starts: Ints) -> Slope:
-    """The coordinates are square roots, in which a row's information is its count in every direction."""
-    slope = Slope(np.empty_like(thetas), np.empty_like(thetas), np.empty_like(thetas))
+@inlined
+def _sum(values: Floats, cells: range) -> float:
+    total = 0.0
+    for cell in cells:
+        total += values[cell]
+    return total
+
+
+@lean_kernel
+def _normalise_rows(rows: TableRows, counts: Floats, theta: Floats) -> None:
+    """A row without counts takes its given values."""
+    for row in range(len(rows.starts) - 1):
+        total = _sum(counts, _cells(rows, row))
+        for cell in _cells(rows, row):
+            if total > 0:
+                theta[cell] = max(counts[cell] / total, FLOOR) if counts[cell] > 0 else 0.0
+            else:
+                theta[cell] = rows.given[cell]
+
+
+@lean_kernel
+def maximise_tables(rows: TableRows, thetas: Floats, steps: Steps) -> None:
+    """The M-step."""
     for vector in range(len(thetas)):
-        for row in range(len(row_starts) - 1):
-            cells, total = range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])), 0.0
-            for cell in cells:
-                total += counts[vector, cell]
-            for cell in cells:
-                theta, update = thetas[vector, cell], updates[vector, cell]
-                root = math.sqrt(theta)
-                # Far below its update a probability's gradient overshoots, so EM's own step bounds it.
-                step = (update - theta) / (2 * root) if update < 9 * theta else 2 * (math.sqrt(update) - root)
-                slope.position[vector, cell], slope.direction[vector, cell] = root, step
-                slope.metric[vector, cell] = total
-    return slope
+        theta, counts, update = thetas[vector], steps.counts[vector], steps.update[vector]
+        if not rows.move_freely:
+            steps.objective[vector] += _add_prior(rows, theta, counts)
+        _normalise_rows(rows, counts, update)
+        if len(steps.gain_in_q):
+            steps.gain_in_q[vector] = _gain_in_q(rows, counts, theta, update)
+        if len(steps.slope.position):
+            _write_slope(rows, theta, counts, update, slope_of(steps, vector))
 
 
-@kernel
-def _leap(position: Floats, metric: Floats, theta: Floats, update: Floats, row_starts: Ints) -> Floats:
-    tables = update.copy()
-    for row in range(len(row_starts) - 1):
-        cells, total = range(np.uint64(row_starts[row]), np.uint64(row_starts[row + 1])), 0.0
-        if metric[row_starts[row]] > 0:
-            for cell in cells:
-                floor = _LEAP_FLOOR if update[cell] > theta[cell] else min(_LEAP_FLOOR, update[cell])
-                tables[cell] = max(position[cell] ** 2, floor) if update[cell] > 0 else 0.0
-                total += tables[cell]
-            for cell in cells:
-                tables[cell] /= total
-    return tables
+@inlined
+def slope_of(steps: Steps, vector: int) -> Slope:
+    return Slope(steps.slope.position[vector], steps.slope.direction[vector], steps.slope.metric[vector])
+
+
+@inlined
+def _add_prior(rows: TableRows, theta: Floats, counts: Floats) -> float:
+    """Make `counts` those that the M-step goes by, and give the prior's part of the objective."""
+    log_prior = 0.0
+    for cell in range(rows.starts[-1]):
+        counts[cell] = (counts[cell] + rows.pseudocounts[cell]) * rows.free[cell]
+        if rows.pseudocounts[cell]:
+            log_prior += rows.pseudocounts[cell] * np.log(theta[cell])
+    return log_prior
+
+
+@inlined
+def _gain_in_q(rows: TableRows, counts: Floats, old: Floats, new: Floats) -> float:
+    gain = 0.0
+    for cell in range(rows.starts[-1]):
+        if counts[cell] > 0 and old[cell] > 0:
+            gain += counts[cell] * np.log(new[cell] / old[cell])
+    return gain
+
+
+@inlined
+def _write_slope(rows: TableRows, theta: Floats, counts: Floats, update: Floats, slope: Slope) -> None:
+    """The coordinates are square roots, in which a row's information is its count in every direction."""
+    for row in range(len(rows.starts) - 1):
+        total = _sum(counts, _cells(rows, row))
+        for cell in _cells(rows, row):
+            slope.metric[cell] = total
+    for cell in range(rows.starts[-1]):
+        old, new, root = theta[cell], update[cell], math.sqrt(theta[cell])
+        slope.position[cell] = root
+        # Far below its update a probability's gradient overshoots, so EM's own step bounds it.
+        slope.direction[cell] = (new - old) / (2 * root) if new < 9 * old else 2 * (math.sqrt(new) - root)
+
+
+@inlined
+def leap_tables(rows: TableRows, metric: Floats, theta: Floats, update: Floats, trial: Floats) -> None:
+    """Turn the position in `trial` into tables. It is a guess at where EM is heading from `theta`, by `update`."""
+    for row in range(len(rows.starts) - 1):
+        if not metric[rows.starts[row]] > 0:
+            for cell in _cells(rows, row):
+                trial[cell] = update[cell]
+            continue
+        for cell in _cells(rows, row):
+            floor = _LEAP_FLOOR if update[cell] > theta[cell] else min(_LEAP_FLOOR, update[cell])
+            trial[cell] = max(trial[cell] * trial[cell], floor) if update[cell] > 0 else 0.0
+        total = _sum(trial, _cells(rows, row))
+        for cell in _cells(rows, row):
+            trial[cell] /= total
+
+
+@inlined
+def revive_tables(rows: TableRows, theta: Floats, trial: Floats) -> bool:
+    """Raise the probabilities that the update in `trial` grows, but from so low that the gain is too small to see.
+
+    False if there are none.
+    """
+    any_stirring = False
+    for cell in range(rows.starts[-1]):
+        if theta[cell] < _DORMANT and trial[cell] > _STIRRING * theta[cell]:
+            trial[cell], any_stirring = _REVIVED, True
+        trial[cell] *= rows.free[cell]
+    _normalise_rows(rows, trial, trial)
+    return any_stirring

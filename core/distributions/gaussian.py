@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
-from core.distributions.categorical import Slope
+from core.distributions.categorical import Slope, Steps
 from core.gaussian_rows import GaussianRows
 from core.knowledge import Knowledge
 
@@ -33,7 +33,14 @@ class Gaussian:
         covariances = each * (1 if spec.tied else configurations)
         return int(configurations * columns * self._means_move + covariances * self._covariances_move)
 
-    def maximise(self, thetas: Floats, statistics: Floats, updates: Floats) -> None:
+    def maximise(self, thetas: Floats, steps: Steps) -> None:
+        self._update(thetas, steps.counts, steps.update)
+        for vector in range(len(steps.gain_in_q)):
+            steps.gain_in_q[vector] += self._gain_in_q(steps.counts[vector], thetas[vector], steps.update[vector])
+        if len(steps.slope.position):
+            self._write_slopes(thetas, steps.counts, steps.update, steps.slope)
+
+    def _update(self, thetas: Floats, statistics: Floats, updates: Floats) -> None:
         layout = self.layout
         weights = layout.weights(statistics)[..., None]
         reached = weights > 1e-200
@@ -65,7 +72,7 @@ class Gaussian:
         else:
             np.maximum(covariances, VARIANCE_FLOOR, out=covariances)
 
-    def gain_in_q(self, statistics: Floats, old: Floats, new: Floats) -> float:
+    def _gain_in_q(self, statistics: Floats, old: Floats, new: Floats) -> float:
         layout = self.layout
         weights, sums, products = layout.weights(statistics), layout.means(statistics), layout.covariances(statistics)
 
@@ -80,7 +87,7 @@ class Gaussian:
 
         return q(new) - q(old)
 
-    def slopes(self, thetas: Floats, statistics: Floats, updates: Floats, slope: Slope) -> None:
+    def _write_slopes(self, thetas: Floats, statistics: Floats, updates: Floats, slope: Slope) -> None:
         """The coordinates are means, log variances and correlations, each with its information if independent."""
         layout = self.layout
         self._coordinates(thetas, slope.position)
@@ -99,9 +106,9 @@ class Gaussian:
         layout.means(theta)[:] = layout.means(position)
         if layout.is_full:
             correlations = np.where(np.eye(layout.columns), 1.0, layout.covariances(position).clip(-1, 1))
-            layout.covariances(theta)[:] = correlations * np.sqrt(variances[:, :, None] * variances[:, None, :])
+            layout.covariances(theta)[:] = correlations * np.sqrt(variances[..., None] * variances[..., None, :])
         else:
-            layout.covariances(theta)[:, 0] = variances
+            layout.covariances(theta)[..., 0, :] = variances
         self.constrain(theta)
 
     def collapse(self, theta: Floats, cases: Floats) -> Collapse:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Flags, Floats
-from core.distributions.categorical import Slope, Tables
+from core.distributions.categorical import Steps, Tables
 from core.distributions.gaussian import Gaussian
 from core.knowledge import Knowledge
 from core.network import Network
@@ -32,14 +32,10 @@ class Parameters(Tables):
             gaussian.constrain(theta)
         return theta
 
-    def maximise(self, thetas: Floats, counts: Floats) -> Floats:
-        updates = super().maximise(thetas, counts)
+    def maximise(self, thetas: Floats, steps: Steps) -> None:
+        super().maximise(thetas, steps)
         for gaussian in self.gaussians:
-            gaussian.maximise(thetas, counts, updates)
-        return updates
-
-    def gain_in_q(self, counts: Floats, old: Floats, new: Floats) -> float:
-        return super().gain_in_q(counts, old, new) + sum(one.gain_in_q(counts, old, new) for one in self.gaussians)
+            gaussian.maximise(thetas, steps)
 
     def with_given(self, theta: Floats, lift: bool) -> Floats:
         theta = super().with_given(theta, lift)
@@ -55,18 +51,6 @@ class Parameters(Tables):
             if layout.spec.tied:
                 layout.covariances(unreached)[:] = False
         return unreached
-
-    def slopes(self, thetas: Floats, counts: Floats, updates: Floats) -> Slope:
-        slope = super().slopes(thetas, counts, updates)
-        for gaussian in self.gaussians:
-            gaussian.slopes(thetas, counts, updates, slope)
-        return slope
-
-    def leap(self, position: Floats, metric: Floats, theta: Floats, update: Floats) -> Floats:
-        trial = super().leap(position, metric, theta, update)
-        for gaussian in self.gaussians:
-            gaussian.leap(np.where(metric > 0, position, 0.0), update, trial)
-        return trial
 
     def row_counts(self, counts: Floats) -> Floats:
         """The weight of the data in each row of each variable."""

@@ -3,6 +3,7 @@
 A resample is only another set of row weights, so refits share the compiled plan and run side by side in lanes.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -10,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.arrays import Floats
-from core.fitting.em import Climb
+from core.fitting.ascent import Ascent
+from core.fitting.climb import Climb
 from core.fitting.hidden import Hidden
 from core.fitting.model import Model
 from core.fitting.relabel import alignment
 from core.inference.passes import Weighting
 
-_AT_ONCE = 16
+_AT_ONCE = 32
 _STREAM = 1  # apart from the restarts' random numbers
 _NEGLIGIBLE_CASES = 1e-4  # a row whose parents' probability is on its way to zero has no estimate either
 _CHILL = 0.01  # a start right on an edge would keep every refit there
@@ -29,22 +31,21 @@ class Bootstrap:
     running: list[Climb] = field(default_factory=list)
     deviations: list[NDArray[np.float32]] = field(default_factory=list)  # of each finished refit from the estimate
 
-    def advance(self, model: Model, hidden: Sequence[Hidden], weightings: dict[int, Weighting]) -> None:
-        """One pass for each refit under way. `weightings` is a cache that need not be saved."""
+    def advance(self, model: Model, hidden: Sequence[Hidden], ascent: Ascent, weightings: dict[int, Weighting]) -> None:
+        """Move on the refits under way. `weightings` is a cache that need not be saved."""
         weighting_bytes = 8 * model.sample.rows * (1 + len(model.network.names) // 2)
         at_once = max(1, min(_AT_ONCE, model.memory_bytes // 8 // (model.bytes_per_climb + weighting_bytes)))
         while len(self.running) < at_once and self.started < model.options.bootstrap:
             start, tables = self.estimate.copy(), model.parameters.cells
             start[tables] += _CHILL * (model.parameters.even() - start)[tables]
-            self.running.append(Climb(self.started, model.parameters.admissible(start)))
+            self.running.append(Climb.at(self.started, model.parameters.admissible(start), model.rules.leaps))
             self.started += 1
         for climb in self.running:
             if climb.restart not in weightings:
                 weightings[climb.restart] = model.passes.weighting(_resample(model, climb.restart))
 
-        steps = model.step([c.trial for c in self.running], [weightings[c.restart] for c in self.running])
-        for climb, step in zip(self.running, steps, strict=True):
-            climb.take(step, model)
+        ascent.advance(self.running, sys.maxsize, [weightings[climb.restart] for climb in self.running])
+        for climb in self.running:
             if climb.stop_reason:
                 self.deviations.append(self._deviation(climb, model, hidden))
                 del weightings[climb.restart]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _ALLOWED = {
+    ("core.fitting.climb", "ClimbState"),
     ("core.result", "Notice"),
     ("numpy", "dtype"),
     ("numpy", "ndarray"),

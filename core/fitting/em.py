@@ -1,15 +1,14 @@
-"""One restart's climb, a pass over the data at a time. No step that lowers the objective is accepted."""
+"""What a climb makes of a pass over the data. No step that lowers the objective is accepted."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import NamedTuple, Self
 
-import numpy as np
-
-from core.arrays import Floats
-from core.fitting.acceleration import Accelerator
-from core.fitting.model import Model, Step
-from core.result import StopReason
+from core.compiled import inlined, lean_kernel
+from core.distributions.categorical import Steps, TableRows, leap_tables, revive_tables, slope_of
+from core.fitting.acceleration import guess
+from core.fitting.climb import AT_LIMIT, CONVERGED, HOP, LEAP, REVIVAL, UNSCORABLE, UPDATE, ClimbState
+from core.lanes import copy
+from core.spec import Options
 
 _AIM = 1e-6  # what plain EM's automatic tolerance lets be left to gain, by its own estimate
 _AUTOMATIC = {"loglik": 1e-8, "parameters": 1e-8, "q": 1e-10}
@@ -20,107 +19,110 @@ _CALM_STEPS = 3  # one short leap says little
 _RETREAT = 0.3
 
 
-def _nothing() -> Floats:
-    return np.empty(0)
+class Rules(NamedTuple):
+    max_iterations: int
+    tolerance: float
+    is_automatic: bool
+    stops_on_parameters: bool
+    stops_on_q: bool
+    is_hard: bool
+    leaps: bool
+
+    @classmethod
+    def of(cls, options: Options, is_hard: bool) -> Self:
+        return cls(
+            max_iterations=options.max_iterations,
+            tolerance=_AUTOMATIC[options.stop_on] if options.tolerance is None else float(options.tolerance),
+            is_automatic=options.tolerance is None,
+            stops_on_parameters=options.stop_on == "parameters",
+            stops_on_q=options.stop_on == "q",
+            is_hard=is_hard,
+            leaps=options.accelerate and not is_hard,
+        )
 
 
-@dataclass(slots=True)
-class Climb:
-    restart: int
-    trial: Floats  # the parameters that the next pass scores
-    trial_kind: Literal["update", "leap", "hop", "revival"] = "update"
-    theta: Floats = field(default_factory=_nothing)  # the last accepted, to which the scores belong
-    update: Floats = field(default_factory=_nothing)
-    counts: Floats = field(default_factory=_nothing)
-    loglik: float = -math.inf
-    objective: float = -math.inf
-    iterations: int = -1
-    e_steps: int = 0
-    stop_reason: StopReason | Literal["abandoned"] | None = None
-    gain: float = math.inf
-    gain_in_q: float = math.inf  # from `theta` to `update`
-    calm_steps: int = 0
-    flaws: int = 0  # as last judged: collapsed components and the like
-    accelerator: Accelerator | None = None
+@lean_kernel
+def take(state: ClimbState, steps: Steps, vector: int, rules: Rules, rows: TableRows) -> bool:
+    """Move on, given the pass over `state.trial`. True if that was accepted, as an iteration.
 
-    def take(self, step: Step, model: Model) -> bool:
-        """Move on, given the pass over `trial`. True if that was accepted, as an iteration."""
-        self.e_steps += 1
-        least_gain = _AIM / 10 if self.trial_kind == "revival" else 0.0
-        if self.trial_kind != "update" and not step.objective >= self.objective + least_gain:
-            self._retreat()
-            return False
+    A new leap leaves the Gaussians' part of the trial as a position, for the caller to turn into parameters.
+    """
+    status, objective = state.status[0], steps.objective[vector]
+    status.e_steps += 1
+    if status.e_steps == 1 and not math.isfinite(objective):
+        status.end = UNSCORABLE
+        return False
+    least_gain = _AIM / 10 if status.trial_kind == REVIVAL else 0.0
+    if status.trial_kind != UPDATE and not objective >= status.objective + least_gain:
+        _retreat(state)
+        return False
+    if rules.tolerance and objective < status.objective - _NOISE * (1 + 1e-4 * abs(status.objective)):
+        status.end = CONVERGED  # EM cannot fall, so all that is left is rounding
+        return False
 
-        if step.objective < self.objective - _NOISE * (1 + 1e-4 * abs(self.objective)) and model.options.tolerance != 0:
-            self.stop_reason = "converged"  # EM cannot fall, so all that is left is rounding
-            return False
+    converged = status.iterations >= 0 and rules.tolerance > 0 and _has_converged(state, objective, rules)
+    status.gain, status.iterations = objective - status.objective, status.iterations + 1
+    status.loglik, status.objective = steps.loglik[vector], objective
+    if rules.stops_on_q:
+        status.gain_in_q = steps.gain_in_q[vector]
+    copy(state.trial, state.theta)
+    copy(steps.counts[vector], state.counts)
+    copy(steps.update[vector], state.update)
 
-        converged = self.iterations >= 0 and self._has_converged(step, model)
-        self.gain, self.iterations = step.objective - self.objective, self.iterations + 1
-        self.theta, self.update, self.loglik, self.objective = self.trial, step.update, step.loglik, step.objective
-        self.counts = step.counts
-        if model.options.stop_on == "q":
-            self.gain_in_q = model.parameters.gain_in_q(step.counts, self.theta, self.update)
-        if self.iterations >= model.options.max_iterations:
-            self.stop_reason = "converged" if converged else "max_iterations"
-        elif converged:
-            self._finish(model)
-        else:
-            self._choose_trial(step, model)
+    if status.iterations >= rules.max_iterations:
+        status.end = CONVERGED if converged else AT_LIMIT
         return True
-
-    def record(self) -> "Climb":
-        """Its scores, without the memory."""
-        return replace(self, trial=_nothing(), theta=_nothing(), update=_nothing(), counts=_nothing(), accelerator=None)
-
-    def _choose_trial(self, step: Step, model: Model) -> None:
-        self.trial, self.trial_kind = self.update, "update"
-        if step.slope is None:
-            return
-        if self.accelerator is None:
-            self.accelerator = Accelerator.at(step.slope)
-            return
-        position = self.accelerator.guess(step.slope)
-        if self.iterations >= _PLAIN_STEPS:
-            self.trial, self.trial_kind = (
-                model.parameters.leap(position, step.slope.metric, self.theta, self.update),
-                "leap",
-            )
-
-    def _retreat(self) -> None:
-        assert self.accelerator
-        self.accelerator.stretch = 1.0
-        if self.trial_kind == "revival":
-            self.stop_reason = "converged"
-        elif self.trial_kind == "leap":
-            self.trial, self.trial_kind = self.update + _RETREAT * (self.trial - self.update), "hop"
-        else:
-            self.trial, self.trial_kind, self.accelerator.pairs = self.update, "update", 0
-
-    def _finish(self, model: Model) -> None:
-        thorough = self.accelerator and model.options.tolerance is None
-        if thorough and (revived := model.parameters.revived(self.theta, self.update)) is not None:
-            self.trial, self.trial_kind, self.calm_steps = revived, "revival", 0
-        else:
-            self.stop_reason = "converged"
-
-    def _has_converged(self, step: Step, model: Model) -> bool:
-        rule, tolerance = model.options.stop_on, model.options.tolerance
-        if tolerance == 0:
-            return False
-        gain, noise = step.objective - self.objective, _ROUNDING * abs(step.objective)
-        if rule == "loglik":
-            # Hard EM ends at a fixed point, and an inertia's gains have units.
-            calm = gain < tolerance if tolerance else gain <= (noise if model.is_hard else max(_AUTOMATIC[rule], noise))
-        else:
-            change = float(np.abs(self.trial - self.theta).max()) if rule == "parameters" else self.gain_in_q
-            calm = change < (tolerance or _AUTOMATIC[rule])
-        self.calm_steps = self.calm_steps + 1 if calm else 0
-        if not calm or (self.trial_kind == "update" and gain <= noise):
-            return calm
-        if model.leaps:
-            return self.calm_steps >= _CALM_STEPS
-        if rule != "loglik" or tolerance:
+    if rules.leaps and not converged:
+        guess(state, slope_of(steps, vector))
+        if status.iterations >= _PLAIN_STEPS:
+            leap_tables(rows, steps.slope.metric[vector], state.theta, state.update, state.trial)
+            status.trial_kind = LEAP
             return True
-        # Near an optimum plain EM's gains shrink geometrically, and the rest of that series is what is left.
-        return gain < self.gain and gain * gain / (self.gain - gain) < _AIM
+    copy(state.update, state.trial)
+    status.trial_kind = UPDATE
+    if converged and rules.leaps and rules.is_automatic and revive_tables(rows, state.theta, state.trial):
+        status.trial_kind, status.calm_steps = REVIVAL, 0
+    elif converged:
+        status.end = CONVERGED
+    return True
+
+
+@inlined
+def _retreat(state: ClimbState) -> None:
+    status, trial, update = state.status[0], state.trial, state.update
+    status.stretch = 1.0
+    if status.trial_kind == REVIVAL:
+        status.end = CONVERGED
+    elif status.trial_kind == LEAP:
+        for i in range(len(trial)):
+            trial[i] = update[i] + _RETREAT * (trial[i] - update[i])
+        status.trial_kind = HOP
+    else:
+        copy(update, trial)
+        status.trial_kind, status.pairs = UPDATE, 0
+
+
+@inlined
+def _has_converged(state: ClimbState, objective: float, rules: Rules) -> bool:
+    status = state.status[0]
+    gain, noise = objective - status.objective, _ROUNDING * abs(objective)
+    if rules.stops_on_parameters:
+        calm = True
+        for i in range(len(state.trial)):
+            calm &= abs(state.trial[i] - state.theta[i]) < rules.tolerance
+    elif rules.stops_on_q:
+        calm = status.gain_in_q < rules.tolerance
+    elif rules.is_automatic:
+        # Hard EM ends at a fixed point, and an inertia's gains have units.
+        calm = gain <= (noise if rules.is_hard else max(rules.tolerance, noise))
+    else:
+        calm = gain < rules.tolerance
+    status.calm_steps = status.calm_steps + 1 if calm else 0
+    if not calm or (status.trial_kind == UPDATE and gain <= noise):
+        return calm
+    if rules.leaps:
+        return bool(status.calm_steps >= _CALM_STEPS)
+    if rules.stops_on_parameters or rules.stops_on_q or not rules.is_automatic:
+        return True
+    # Near an optimum plain EM's gains shrink geometrically, and the rest of that series is what is left.
+    return bool(gain < status.gain and gain * gain / (status.gain - gain) < _AIM)

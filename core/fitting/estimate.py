@@ -39,9 +39,10 @@ def conclude(model: Model, hidden: Sequence[Hidden], search: Search, thorough: b
     # have only underflowed may matter again once it is reset, and then it stays.
     tidied = theta if model.is_hard else np.where(unreached, parameters.known.given, theta)
     for final, slack in ((tidied, 1e-11), (theta, 1e-6)):
-        scores, (counts,) = model.passes.expect(final[None], hard=model.is_hard)
-        if math.isclose(parameters.objectives(final[None], scores)[0], winner.objective, rel_tol=slack, abs_tol=slack):
-            theta = final
+        scored = model.passes.expect(final[None], hard=model.is_hard)
+        (objective,) = model.maximise(final[None], scored).objective
+        if math.isclose(objective, winner.objective, rel_tol=slack, abs_tol=slack):
+            theta, (counts,) = final, scored.counts
             break
     else:
         raise AssertionError("putting the states in order changed the objective")

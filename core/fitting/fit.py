@@ -9,9 +9,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+import numpy as np
+
+from core.arrays import Floats
+from core.fitting.ascent import Ascent
 from core.fitting.bootstrap import Bootstrap
 from core.fitting.checkpoint import restore, save
-from core.fitting.em import Climb
+from core.fitting.climb import Climb
 from core.fitting.estimate import Estimate, chosen_candidate, conclude
 from core.fitting.hidden import Hidden, hidden_in
 from core.fitting.model import Model
@@ -20,7 +24,7 @@ from core.fitting.search import Search
 from core.fitting.starts import Starts
 from core.inference.passes import Weighting
 from core.problem import Problem
-from core.result import Fitted, Progress, TraceItem
+from core.result import Fitted, Progress, TraceSegment
 from core.team import Team
 
 
@@ -40,6 +44,7 @@ class _Planned(NamedTuple):
     model: Model
     hidden: list[Hidden]
     starts: Starts
+    ascent: Ascent
 
 
 class Fit:
@@ -55,7 +60,7 @@ class Fit:
         saved: State | None = restore(checkpoint) if checkpoint else None
         self.resumed = saved is not None
         self._state = saved or State()
-        self._trace: dict[int, tuple[int, list[float], list[float]]] = {}
+        self._trace: dict[int, tuple[int, list[Floats]]] = {}
         self._weightings: dict[int, Weighting] = {}
         self._planned: _Planned | None = None
         try:
@@ -84,11 +89,11 @@ class Fit:
         return any(climb.e_steps for climb in self._climbs())
 
     def advance(self) -> None:
-        """About one pass over the data for each restart under way. If interrupted, it changes nothing."""
-        state, (candidate, model, hidden, starts) = self._state, self._plan()
+        """One pass over the data for each restart under way, or many short ones. If interrupted, it changes nothing."""
+        state, (candidate, model, hidden, starts, ascent) = self._state, self._plan()
         if self._has_searched:
             state.bootstrap = state.bootstrap or Bootstrap(state.estimates[candidate].theta)
-            state.bootstrap.advance(model, hidden, self._weightings)
+            state.bootstrap.advance(model, hidden, ascent, self._weightings)
             return
         if candidate == len(state.searches):
             state.searches.append(Search.of(model, starts, sum(search.started for search in state.searches)))
@@ -96,12 +101,11 @@ class Fit:
         if search.done:
             state.estimates.append(conclude(model, hidden, search, thorough=True))
             return
-        climbs = search.due(model, starts)
-        for climb, step in zip(climbs, model.step([climb.trial for climb in climbs]), strict=True):
-            if not climb.e_steps and not math.isfinite(step.objective):
-                raise model.unscorable(climb.trial)
-            if climb.take(step, model):
-                self._record(climb)
+        climbs, passes = search.due(model, starts)
+        if climbs:
+            room = max(1, math.ceil((self._problem.limits.trace_iterations - state.iterations) / len(climbs)))
+            for climb, scores in zip(climbs, ascent.advance(climbs, min(passes, room)), strict=True):
+                self._record(climb, scores)
         search.settle(model, hidden)
         if state.iterations >= self._problem.limits.trace_iterations:
             self.end_early("time_limit")
@@ -112,16 +116,13 @@ class Fit:
             return
         state.ended = reason
         if state.searches and not state.searches[-1].done:
-            _, model, hidden, _ = self._plan()
+            _, model, hidden, *_ = self._plan()
             state.searches[-1].end_early(reason, model, hidden)
 
-    def take_trace(self) -> list[TraceItem]:
+    def take_trace(self) -> list[TraceSegment]:
         """The iterations since the last call."""
         taken, self._trace = self._trace, {}
-        return [
-            TraceItem(restart=restart, first_iteration=first, loglik=loglik, objective=objective)
-            for restart, (first, loglik, objective) in taken.items()
-        ]
+        return [TraceSegment(restart, first, *np.concatenate(parts).T) for restart, (first, parts) in taken.items()]
 
     def progress(self) -> Progress:
         state, options = self._state, self._problem.options
@@ -141,7 +142,7 @@ class Fit:
     def outcome(self) -> list[Fitted]:
         state = self._state
         if len(state.estimates) < len(state.searches) and state.searches[-1].leaders:
-            _, model, hidden, _ = self._plan()
+            _, model, hidden, *_ = self._plan()
             state.estimates.append(conclude(model, hidden, state.searches[-1], thorough=False))
         return report(self._problem, state.searches, state.estimates, state.bootstrap, state.ended)
 
@@ -156,14 +157,14 @@ class Fit:
             self._planned = None  # one plan at a time has the memory
             model = Model(self._problem, candidate, self._team)
             hidden = hidden_in(model.network, model.sample)
-            self._planned = _Planned(candidate, model, hidden, Starts(model, hidden))
+            self._planned = _Planned(candidate, model, hidden, Starts(model, hidden), Ascent(model))
         return self._planned
 
     def _climbs(self) -> list[Climb]:
         return [climb for search in self._state.searches for climb in search.finished + search.running + search.benched]
 
-    def _record(self, climb: Climb) -> None:
-        _, loglik, objective = self._trace.setdefault(climb.restart, (climb.iterations, [], []))
-        loglik.append(climb.loglik)
-        objective.append(climb.objective)
-        self._state.iterations += climb.iterations > 0
+    def _record(self, climb: Climb, scores: Floats) -> None:
+        if len(scores):
+            first = climb.iterations + 1 - len(scores)
+            self._trace.setdefault(climb.restart, (first, []))[1].append(scores)
+            self._state.iterations += len(scores) - (first == 0)

@@ -1,35 +1,25 @@
 """A network bound to its data: the E-step and the M-step that the EM loop alternates."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Floats
-from core.distributions.categorical import Slope
+from core.distributions.categorical import Slope, Steps
 from core.distributions.parameters import Parameters
 from core.errors import CliquefitError, refusal
-from core.fitting.acceleration import history_length
+from core.fitting.climb import history_length
+from core.fitting.em import Rules
 from core.inference.direct import MixturePasses, NearestPasses, is_plain_mixture
 from core.inference.expectation import Expector
 from core.inference.gaussian_factor import gaussian_factors
-from core.inference.passes import Passes, Weighting
+from core.inference.passes import Expectation, Passes, Weighting
 from core.inference.plan import Plan
 from core.inference.probes import posteriors
 from core.problem import Problem
 from core.team import Team
 
 _SAME_OBJECTIVE, _SAME_INERTIA = 1e-3, 1e-5
-
-
-class Step(NamedTuple):
-    """What one pass over the data says of one parameter vector."""
-
-    loglik: float
-    objective: float
-    counts: Floats  # with the prior's
-    update: Floats  # where the M-step goes from here
-    slope: Slope | None  # where EM is to be accelerated
 
 
 class Model:
@@ -39,9 +29,9 @@ class Model:
         self.memory_bytes = problem.limits.fit_memory_bytes
         self.parameters = Parameters(self.network, known)
         self.is_hard = self.network.is_kmeans or self.options.assignment == "hard"
-        self.leaps = self.options.accelerate and not self.is_hard
+        self.rules = Rules.of(self.options, self.is_hard)
         has_fixed_gaussian = any(layout.spec.fixed for layout in self.network.gaussians)
-        self.is_constrained = has_fixed_gaussian or not (self.parameters.tables_move_freely or self.network.is_kmeans)
+        self.is_constrained = has_fixed_gaussian or not (self.parameters.rows.move_freely or self.network.is_kmeans)
         self.can_collapse = bool(self.network.gaussians) and not self.network.is_kmeans
         self.passes = self._passes()
 
@@ -61,27 +51,29 @@ class Model:
     @property
     def bytes_per_climb(self) -> int:
         parameters = len(self.parameters.known.given)
-        return 8 * parameters * (10 + history_length(parameters))
+        return 8 * parameters * (12 + 2 * history_length(parameters))
 
-    def step(self, all_thetas: Sequence[Floats], weightings: Sequence[Weighting] = ()) -> list[Step]:
-        def of_group(group: slice) -> list[Step]:
-            thetas, own = np.array(all_thetas[group]), weightings[group]
-            # Barren families' counts only echo the current tables: they slow EM and move no fixed point.
-            score, counts = self.passes.expect(thetas, barren=not self.leaps, hard=self.is_hard, weightings=own)
-            loglik = (
-                self.passes.expect(thetas, weightings=own).loglik
-                if self.is_hard and not self.network.is_kmeans
-                else score
-            )
-            counts = self.parameters.with_prior(counts)
-            updates = self.parameters.maximise(thetas, counts)
-            slopes = (
-                map(Slope, *self.parameters.slopes(thetas, counts, updates)) if self.leaps else [None] * len(thetas)
-            )
-            objectives = self.parameters.objectives(thetas, score)
-            return list(map(Step, loglik.tolist(), objectives.tolist(), counts, updates, slopes))
+    def step(self, thetas: Floats, weightings: Sequence[Weighting] = ()) -> Steps:
+        """An E-step and an M-step, for one group."""
+        # Barren families' counts only echo the current tables: they slow EM and move no fixed point.
+        found = self.passes.expect(thetas, barren=not self.rules.leaps, hard=self.is_hard, weightings=weightings)
+        steps = self.maximise(thetas, found)
+        if self.is_hard and not self.network.is_kmeans:
+            steps.loglik[:] = self.passes.expect(thetas, weightings=weightings).loglik
+        return steps
 
-        return [step for steps in self.passes.in_groups(of_group, len(all_thetas)) for step in steps]
+    def maximise(self, thetas: Floats, found: Expectation) -> Steps:
+        steps = self.blank_steps(len(thetas))
+        steps.loglik[:], steps.objective[:], steps.counts[:] = found.loglik, found.loglik, found.counts
+        self.parameters.maximise(thetas, steps)
+        return steps
+
+    def blank_steps(self, vectors: int) -> Steps:
+        width = len(self.parameters.known.given)
+        loglik, objective = np.empty((2, vectors))
+        counts, update = np.empty((2, vectors, width))
+        slope = Slope._make(np.empty((3, vectors * self.rules.leaps, width)))
+        return Steps(loglik, objective, counts, update, np.empty(vectors * self.rules.stops_on_q), slope)
 
     def counts(self, theta: Floats, barren: bool = True) -> Floats:
         return np.asarray(self.passes.expect(theta[None], barren=barren, hard=self.is_hard).counts[0])

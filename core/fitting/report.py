@@ -5,7 +5,7 @@ from typing import Literal
 
 from core.fitting import notices
 from core.fitting.bootstrap import Bootstrap
-from core.fitting.em import Climb
+from core.fitting.climb import Climb
 from core.fitting.estimate import Estimate, chosen_candidate
 from core.fitting.fitted_values import filled_in, statistics_of
 from core.fitting.search import Search

@@ -6,12 +6,13 @@ so far follow, until several in a row bring nothing.
 """
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from core.fitting.em import Climb
+from core.fitting.climb import Climb
 from core.fitting.hidden import Hidden
 from core.fitting.model import Model
 from core.fitting.soundness import count_flaws
@@ -79,15 +80,16 @@ class Search:
         end = self.first_restart + self.independent
         return max(1, sum(self._matches_winner(climb) and climb.restart < end for climb in self.finished))
 
-    def due(self, model: Model, starts: Starts) -> list[Climb]:
-        """The climbs for the next pass."""
+    def due(self, model: Model, starts: Starts) -> tuple[list[Climb], int]:
+        """The climbs to move on, and the most passes that they may make before the next decision."""
         if not self.running:
             self._start_wave(model, starts)
-        finish = self._lap_end if _races(model) else math.inf
-        return [climb for climb in self.running if climb.e_steps < finish]
+        finish = self._lap_end if _races(model) else sys.maxsize
+        climbs = [climb for climb in self.running if climb.e_steps < finish]
+        return climbs, finish - max((climb.e_steps for climb in climbs), default=0)
 
     def settle(self, model: Model, hidden: Sequence[Hidden]) -> None:
-        """Decide what follows a pass."""
+        """Decide what follows some passes."""
         self._retire(model, hidden)
         if self.running and _races(model) and all(climb.e_steps >= self._lap_end for climb in self.running):
             self._abandon_trailers(model, hidden)
@@ -142,7 +144,7 @@ class Search:
                 theta = starts.fresh(random) if number else starts.first(random)
             else:
                 theta = starts.near(self.winner.theta, random)
-            climbs.append(Climb(self.first_restart + number, theta))
+            climbs.append(Climb.at(self.first_restart + number, theta, model.rules.leaps))
         self.running, self.started, self.waves, self.lap = climbs, end, self.waves + 1, 0
         self.independent = end if is_fresh else self.independent
 
@@ -177,7 +179,7 @@ class Search:
         stopped = [climb for climb in self.running if climb.stop_reason]
         if contenders := [climb for climb in stopped if climb.stop_reason != "abandoned"]:
             _judge(contenders, model, hidden)
-            self._keep_leaders(self.leaders + [replace(climb, accelerator=None) for climb in contenders], model)
+            self._keep_leaders(self.leaders + [climb.record(with_theta=True) for climb in contenders], model)
         if stopped:
             self.finished += [climb.record() for climb in stopped]
             self.running = [climb for climb in self.running if not climb.stop_reason]

@@ -84,9 +84,9 @@ class Starts:
     def _frequencies(self) -> Floats:
         """The data's counts plus one, with what is unknown spread evenly."""
         parameters, even = self._parameters, self._parameters.even()[None]
-        counts = parameters.with_prior(self._model.passes.expect(even, barren=False).counts)
-        counts[:, parameters.cells] += min(1.0, self._model.sample.mean_weight)
-        return parameters.admissible(parameters.maximise(even, counts)[0])
+        found = self._model.passes.expect(even, barren=False)
+        found.counts[:, parameters.cells] += min(1.0, self._model.sample.mean_weight)
+        return parameters.admissible(self._model.maximise(even, found).update[0])
 
     @cached_property
     def _seedings(self) -> list[_Seeding]:

@@ -1,19 +1,22 @@
 """The E-step of any network, by its circuits."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, padded
+from core.inference.bundle import Bundle, bundle_bytes, bundle_of
 from core.inference.passes import Expectation, Passes, Weighting
 from core.inference.plan import CELL_BYTES, BoundFactors, Plan
 from core.inference.propagation import Flows, Inputs, add_counts
-from core.inference.runner import Runner
+from core.inference.runner import LANES, Runner
 from core.inference.slab import Shard, Slab
 from core.inference.structure import REGIONS
 
 _NOTHING = np.empty((0, 0))
+_MOST_BUNDLED_WORK = 20_000_000  # multiply-adds of a pass. Beside more than this, Python costs nothing.
 
 
 class RowResults(NamedTuple):
@@ -28,14 +31,34 @@ class _Task(NamedTuple):
     shards: list[Shard]
 
 
+def _weights(task: _Task, shard: Shard, weightings: Sequence[Weighting]) -> Floats:
+    return np.array([one.roots[task.slab][shard.roots] for one in weightings]) if weightings else shard.weights
+
+
 class Expector(Passes):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan.team, plan.work, plan.memory_bytes // (2 * CELL_BYTES * max(1, plan.most_cells)))
         self.plan, self._runner = plan, Runner()
+        self._bundle: Bundle | None = None
 
     def weighting(self, weights: Floats) -> Weighting:
         slabs = self.plan.slabs(with_terms=True)
         return Weighting(weights, [slab.root_weights(weights[rows]) for rows, slab in slabs])
+
+    def bundle(self, vectors: int, weightings: Sequence[Weighting]) -> Bundle | None:
+        work = self.work * math.ceil(vectors / LANES)
+        if self.plan.factors or not self.plan.is_kept or self._widest < LANES or work > _MOST_BUNDLED_WORK:
+            return None
+        tasks = list(self._tasks())
+        shards = [task.shards[0] for task in tasks]
+        if self._bundle is None or self._bundle.flows.shape[1] < vectors:
+            self._bundle = None
+            if bundle_bytes(shards, vectors) > self.plan.memory_bytes // 16:
+                return None
+            self._bundle = bundle_of(shards, self.plan.structure.row_width, vectors, self._team.threads)
+        if not weightings:
+            return self._bundle
+        return self._bundle._replace(weights=padded([_weights(task, task.shards[0], weightings) for task in tasks]))
 
     def expect(
         self, thetas: Floats, *, barren: bool = True, hard: bool = False, weightings: Sequence[Weighting] = ()
@@ -48,8 +71,7 @@ class Expector(Passes):
             logs, offsets = self._row_logs(factors, task.rows, len(thetas)) if factors else (_NOTHING, _NOTHING)
             passes = []
             for shard in task.shards:
-                own = [one.roots[task.slab][shard.roots] for one in weightings]
-                inputs = Inputs(thetas, row_best, logs, np.array(own) if own else shard.weights)
+                inputs = Inputs(thetas, row_best, logs, _weights(task, shard, weightings))
                 passes.append(self._runner.run(shard.circuit, inputs))
             if not factors:
                 return task, passes, None

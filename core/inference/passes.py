@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from core.arrays import Floats
+from core.inference.bundle import Bundle
 from core.inference.runner import LANES
 from core.team import Team
 
@@ -46,6 +47,10 @@ class Passes(ABC):
 
     def weighting(self, weights: Floats) -> Weighting:
         return Weighting(weights, [])
+
+    def bundle(self, vectors: int, weightings: Sequence[Weighting]) -> Bundle | None:
+        """All that a kernel needs for a soft pass, if it can make one alone and in a moment."""
+        return None
 
     def in_groups(self, work: Callable[[slice], _Result], vectors: int) -> list[_Result]:
         """Do `work` for each group of parameter vectors that `expect` can take at once."""

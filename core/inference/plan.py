@@ -76,6 +76,10 @@ class Plan:
             self.work += slab.work
             self.most_cells = max([self.most_cells, *(shard.circuit.cells for shard in slab.shards)])
 
+    @property
+    def is_kept(self) -> bool:
+        return all(slab for _, slab in self._kept)
+
     def slabs(self, with_terms: bool = False) -> Iterator[tuple[slice, Slab]]:
         for rows, kept in self._kept:
             if kept and with_terms <= self._with_terms:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints
-from core.compiled import inlined, kernel, signed
+from core.compiled import inlined, lean_kernel, signed
 from core.inference.arithmetic import Number
 from core.inference.circuit import Circuit
 from core.inference.structure import BARREN, EVIDENCE, REGIONS, SUMMED
@@ -102,7 +102,7 @@ def _run_block(kind: Number, memory: Floats, circuit: Circuit, block: int, forwa
             _run_tiles(kind, memory, circuit, run, terms, forward)
 
 
-@kernel
+@lean_kernel
 def propagate(like: Number, circuit: Circuit, inputs: Inputs, memory: Floats, out: Flows) -> None:
     thetas, weights = inputs.thetas, inputs.weights
     kind, parameters = like.no_adjoint(), thetas.shape[1]
@@ -127,8 +127,7 @@ def propagate(like: Number, circuit: Circuit, inputs: Inputs, memory: Floats, ou
             subtotal = zeros
             for root in range(circuit.block_roots[block], circuit.block_roots[block + 1]):
                 slot = signed(circuit.roots[root])
-                weight = zeros + weights[0, root] if len(weights) == 1 else load_column(weights, root, zeros)
-                likelihood = kind.read(memory, slot)
+                weight, likelihood = _weight(weights, root, zeros), kind.read(memory, slot)
                 log = likelihood.log()
                 subtotal = subtotal + if_less(0.0, weight, weight * log, 0.0)
                 store_column(out.root_logs, root, log)
@@ -139,9 +138,15 @@ def propagate(like: Number, circuit: Circuit, inputs: Inputs, memory: Floats, ou
         _run_block(kind, memory, circuit, block, forward)
 
     store_column(out.loglik, 0, loglik)
+    is_lookup = circuit.block_runs[blocks] == 0  # its inputs are its roots, whose counts are known without rounding
     for position, address in enumerate(circuit.inputs):
         flow = kind.read(memory, 2 * address).flow(kind.read(memory, 2 * address + 1))
-        store_column(out.counts, position, flow)
+        store_column(out.counts, position, _weight(weights, position, zeros) if is_lookup else flow)
+
+
+@inlined
+def _weight(weights: Floats, root: int, zeros: Lanes) -> Lanes:
+    return zeros + weights[0, root] if len(weights) == 1 else load_column(weights, root, zeros)
 
 
 @inlined
@@ -152,7 +157,7 @@ def _all_lost(loglik: Lanes, vectors: int) -> bool:
     return lost
 
 
-@kernel
+@lean_kernel
 def add_counts(inputs: Ints, flows: Floats, shares: Floats, row_width: Ints, counts: Floats) -> None:
     """Add a circuit's `flows` to `counts`, which is vector × parameter.
 

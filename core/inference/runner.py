@@ -5,14 +5,14 @@ import threading
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, aligned
 from core.inference.arithmetic import Best, Number, Plain, Wide
 from core.inference.circuit import Circuit
 from core.inference.propagation import Flows, Inputs, propagate
 from core.lanes import lanes_of_width
 
 LANES = 8
-_ALIGNMENT = 64
+WIDTHS = (1, LANES // 2, LANES)  # that kernels are compiled for
 
 
 class Runner:
@@ -24,7 +24,7 @@ class Runner:
     def run(self, circuit: Circuit, inputs: Inputs, with_logs: bool = False) -> Flows:
         """Sum over unknown values or, given `row_best`, take the most probable."""
         vectors = len(inputs.thetas)
-        lanes = lanes_of_width(1 if vectors == 1 else LANES // 2 if vectors <= LANES // 2 else LANES)
+        lanes = lanes_of_width(next(width for width in WIDTHS if width >= vectors))
         flows = self._propagate(Best(lanes) if len(inputs.row_best) else Plain(lanes), circuit, inputs, with_logs)
         if any(map(math.isnan, flows.loglik.flat)):
             lost = np.isnan(flows.loglik[:, 0])
@@ -32,8 +32,6 @@ class Runner:
             for mine, wide in zip(flows, again, strict=True):
                 if len(mine):
                     mine[lost] = wide[lost]
-        if not len(circuit.tiles):
-            flows.counts[:] = inputs.weights  # observed counts are known without rounding
         return flows
 
     def _propagate(self, like: Number, circuit: Circuit, inputs: Inputs, with_logs: bool) -> Flows:
@@ -44,10 +42,8 @@ class Runner:
         return flows
 
     def _memory(self, floats: int) -> Floats:
-        """Aligned, so that no cell straddles two cache lines."""
         if len(getattr(self._scratch, "memory", ())) < floats:
             self._scratch.memory = None
-            raw = np.empty(floats + _ALIGNMENT // 8)
-            self._scratch.memory = raw[-raw.ctypes.data % _ALIGNMENT // 8 :]
+            self._scratch.memory = aligned(1, floats)[0]
         memory: Floats = self._scratch.memory
         return memory

@@ -54,8 +54,8 @@ def gather(trace, items):
     for item in items:
         own = trace.setdefault(item.restart, SimpleNamespace(loglik=[], objective=[]))
         assert item.first_iteration == len(own.loglik)
-        own.loglik += item.loglik
-        own.objective += item.objective
+        own.loglik += item.loglik.tolist()
+        own.objective += item.objective.tolist()
     return trace
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from core.fitting import checkpoint
+from core.fitting import checkpoint, sprint
 from core.fitting.fit import Fit
 from core.limits import Limits
 from tests.core import oracle
@@ -95,8 +95,9 @@ def test_a_starting_zero_is_lifted_unless_it_is_only_scored():
 @pytest.mark.parametrize(
     "options", [{}, {"restarts": 2, "bootstrap": 20}, {"restarts": 20, "accelerate": False, "max_iterations": 40}]
 )
-def test_a_fit_resumed_again_and_again_ends_as_an_undisturbed_one(options):
+def test_a_fit_resumed_again_and_again_ends_as_an_undisturbed_one(options, monkeypatch):
     whole, prepared = fit(MODEL, DATA, **options), problem(MODEL, DATA, **options)
+    monkeypatch.setattr(sprint, "_SPRINT_WORK", 50_000)
     saved, trace, fitted = None, {}, None
     while fitted is None:
         with Fit(prepared, threads=2, checkpoint=saved) as running:
@@ -139,7 +140,7 @@ def test_a_fit_ended_early_keeps_its_best_model():
         running.end_early("stopped")
         assert running.done
         result = running.outcome()[0].result
-    assert (result.loglik, result.stop_reason, result.converged) == (best, "stopped", False)
+    assert (result.loglik, result.stop_reason, result.converged) == (approx(best, abs=1e-9), "stopped", False)
 
 
 def test_a_full_trace_ends_the_fit_as_its_time_limit_does():

@@ -5,12 +5,12 @@ import pytest
 from sqlalchemy import func, select
 
 from core.errors import CliquefitError
-from core.result import Progress, TraceItem
+from core.result import Progress, TraceSegment
 from store import chunks, fits, recovery, results, tables, traces
 from store.results import StoredResult
 
 OUTCOME = [StoredResult(None, True, b"result", b"{}")]
-TRACE = [TraceItem(restart=0, first_iteration=0, loglik=[-1], objective=[-1])]
+TRACE = [TraceSegment(restart=0, first_iteration=0, loglik=[-1], objective=[-1])]
 
 
 def refusal(action, *arguments, **options):

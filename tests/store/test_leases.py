@@ -5,7 +5,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from core.errors import CliquefitError
-from core.result import Progress, TraceItem
+from core.result import Progress, TraceSegment
 from store import fits, queue, recovery, tables, tallies, traces
 from store.database import UnavailableError
 from store.leases import Holder, LeaseLostError
@@ -15,7 +15,7 @@ OUTCOME = [StoredResult(None, True, b"result", b"{}")]
 
 
 def item(restart, first, *values):
-    return TraceItem(restart=restart, first_iteration=first, loglik=values, objective=[v - 1 for v in values])
+    return TraceSegment(restart=restart, first_iteration=first, loglik=values, objective=[v - 1 for v in values])
 
 
 def trace_of(database, fit_id, after=0):

@@ -65,9 +65,9 @@ def take_short_turn(bench, monkeypatch):
 
 
 def test_a_fit_cut_into_many_turns_is_the_same_fit(bench, take_short_turn):
-    whole = bench.submit(workloads.counted(30, rows=100))
+    whole = bench.submit(workloads.counted(20_000, rows=100))
     bench.take_turn()
-    cut, turns = bench.submit(workloads.counted(30, rows=100)), 1
+    cut, turns = bench.submit(workloads.counted(20_000, rows=100)), 1
     while take_short_turn() is None:
         turns += 1
     assert turns > 2
@@ -75,9 +75,9 @@ def test_a_fit_cut_into_many_turns_is_the_same_fit(bench, take_short_turn):
 
 
 def test_a_checkpoint_of_another_version_starts_the_fit_and_its_trace_afresh(bench, take_short_turn, monkeypatch):
-    whole = bench.submit(workloads.counted(30, rows=100))
+    whole = bench.submit(workloads.counted(20_000, rows=100))
     bench.take_turn()
-    upgraded = bench.submit(workloads.counted(30, rows=100))
+    upgraded = bench.submit(workloads.counted(20_000, rows=100))
     assert take_short_turn() is None
     monkeypatch.setattr(turn, "Fit", lambda problem, checkpoint, **options: Fit(problem, **options))
     assert bench.take_turn() == "succeeded"
