@@ -18,13 +18,11 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Peers that are not installed are left out. NETWORKS may name a folder of bnlearn's NAME.bif.gz files.
+# Peers that are not installed are left out. NETWORKS may name a folder of bnlearn's NAME.bif.gz files, and PARTS
+# some of the parts that `python -m benchmarks --help` lists.
+CHART ?= build/performance.svg
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.compare $(if $(NETWORKS),--networks $(NETWORKS))
-	$(BIN)/python -m benchmarks.gaussians
-	$(BIN)/python -m benchmarks.engine $(if $(NETWORKS),--networks $(NETWORKS))
-	$(BIN)/python -m benchmarks.stages
-	$(BIN)/python -m benchmarks.interfaces client command
+	@$(BIN)/python -m benchmarks --chart "$(CHART)" $(if $(NETWORKS),--networks "$(NETWORKS)") $(PARTS)
 
 # numba's cache misses edits to a function that a kernel in another file calls.
 clean:

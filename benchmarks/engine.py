@@ -1,17 +1,12 @@
-"""The engine alone, as the problem grows: planning, time per textbook iteration, and peak memory.
+"""The engine alone, as the problem grows: planning, time per textbook iteration, and peak memory."""
 
-    python -m benchmarks.engine [--networks FOLDER]
-
-FOLDER holds networks of the bnlearn repository, as NAME.bif.gz.
-"""
-
-import argparse
 from functools import partial
 
 import numpy as np
 
-from benchmarks import workloads
-from benchmarks.timing import alone, engine_seconds, shown
+from benchmarks import report, workloads
+from benchmarks.memory import alone
+from benchmarks.timing import engine_seconds, shown
 from benchmarks.workloads import chain, random_network, raters
 from core.fitting.warm_up import warm_up
 
@@ -43,21 +38,11 @@ def measure(name, model, rows, missing):
     return planning, one, many
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--networks")
-    folder = parser.parse_args().networks
-    cases = GENERATED + [(name, partial(from_file, folder, name), *rest) for name, *rest in FROM_FILES if folder]
-    print("| Model | Rows | Missing | Planning | An iteration | Per restart, of 16 | Peak memory |")
-    for case in cases:
-        times, peak = alone(measure, *case)
-        print(
-            f"| {case[0]} | {case[2]:,} | {case[3]:.0%} |",
-            *(f"{shown(t)} |" for t in times),
-            f"{peak:,.0f} MB |",
-            flush=True,
-        )
-
-
-if __name__ == "__main__":
-    main()
+def run(inputs):
+    from_files = [(name, partial(from_file, inputs.networks, name), *rest) for name, *rest in FROM_FILES]
+    report.section("As problems grow", "The engine alone, with no HTTP. An iteration is one of textbook EM.")
+    report.header("Model", "Rows", "Missing", "Planning", "An iteration", "Per restart, of 16", "Peak memory")
+    for name, model, full_rows, missing in GENERATED + (from_files if inputs.networks else []):
+        rows = inputs.rows(full_rows)
+        times, peak = alone(measure, name, model, rows, missing)
+        report.row(name, f"{rows:,}", f"{missing:.0%}", *map(shown, times), f"{peak:,.0f} MB")

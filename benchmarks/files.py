@@ -1,44 +1,51 @@
-"""Uploads, imports and predictions through HTTP, beside pandas and pyAgrum: `python -m benchmarks.files PART FOLDER`.
+"""Reading tables and networks, and computing posteriors, through HTTP: beside pandas and pyAgrum."""
 
-The folder holds `alarm.bif.gz` and `pathfinder.bif.gz` from the bnlearn repository. pyAgrum must be installed.
-"""
-
-import argparse
 import contextlib
-import gzip
 import json
 import statistics
-import tempfile
 import threading
 import time
-from pathlib import Path
+from functools import partial
 
 import httpx
 import numpy as np
 import pandas as pd
-import psutil
-import pyagrum
-import pyarrow as pa
-from pyarrow import csv
 
-from benchmarks import network_import, workloads
-from benchmarks.timing import timed
-from tests.support.deployment import Deployment
+from benchmarks import peers, report, serving, workloads
+from benchmarks.interfaces import Material
+from benchmarks.timing import shown, timed
 
 RUNS = 3
-LOOP_ROWS = 500  # that pyAgrum is timed on
+LOOP_ROWS = 200  # that pyAgrum's posteriors are timed on
+# Variables, states of each, parents of each, and decimals: about 1 MB of BIF.
+BIF_SHAPES = {
+    "16 states a row": (24, 16, 2, 8),
+    "2 states a row": (70, 2, 8, 4),
+    "17 digits a number": (180, 4, 3, 17),
+    "3,500 small tables": (3500, 2, 2, 4),
+}
 
 
 def side_by_side(ours, theirs):
-    """Our first run, which may start a helper process, and then the medians of alternating runs."""
-    first = timed(ours)
-    return first, *map(statistics.median, zip(*((timed(ours), timed(theirs)) for _ in range(RUNS)), strict=True))
+    """The medians of alternating runs, after one of ours that may start a helper process. `theirs` may be None."""
+    ours()
+    mine, its = zip(*((timed(ours), theirs and timed(theirs)) for _ in range(RUNS)), strict=True)
+    return statistics.median(mine), theirs and statistics.median(its)
 
 
-def alarm(folder, rows):
-    variables = workloads.load(folder, "alarm")
-    table = workloads.sample(np.random.default_rng(0), variables, rows, 0.2)
-    return variables, pa.table({c.name: pa.array([*c.labels[:-1], None]).take(c.codes) for c in table.columns})
+def beside(ours, theirs, mark=""):
+    if theirs is None:
+        return shown(ours), report.NOTHING, report.NOTHING
+    return shown(ours), shown(theirs) + mark, report.ratio(theirs / ours)
+
+
+def pyagrum():
+    """Our adapter, if it is installed."""
+    if peers.version("pyAgrum"):
+        from benchmarks.peers import pyagrum
+
+        return pyagrum
+    return None
 
 
 @contextlib.contextmanager
@@ -47,11 +54,12 @@ def watched(service):
     memory, waits, done = [], [], threading.Event()
 
     def watch():
-        server = psutil.Process(service.server.pid)
         with httpx.Client(base_url=service.api.base_url, trust_env=False) as other:
-            while not done.wait(0.02):
-                memory.append(sum(own.memory_info().rss for own in [server, *server.children(recursive=True)]))
+            while True:
+                memory.append(sum(process.memory_info().rss for process in serving.processes(service)))
                 waits.append(timed(other.get, "/fits?limit=1"))
+                if done.wait(0.02):
+                    return
 
     (thread := threading.Thread(target=watch)).start()
     try:
@@ -61,102 +69,102 @@ def watched(service):
         thread.join()
 
 
-def upload(service, folder, rows):
-    api, path = service.api, service.folder / "alarm.csv"
-    variables, table = alarm(folder, rows)
-    csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
-    stages = []
+def sampled(service, variables, rows):
+    table = workloads.sample(np.random.default_rng(0), variables, rows, 0.2)
+    return Material(service, variables, table, restarts=1, max_iterations=1)
+
+
+def table_file(service, material):
+    path, uploads = material.csv, []
 
     def to_first_iteration():
         began = time.perf_counter()
-        with path.open("rb") as file:
-            dataset = api.post("/datasets", content=iter(lambda: file.read(2**20), b"")).json()["id"]
-        uploaded = time.perf_counter()
-        # A trace is saved in batches, so the first iteration is seen soonest by making it the last.
-        options = {"restarts": 1, "max_iterations": 1}
-        fit = api.submit(
-            {"model": workloads.without_tables(variables), "data": {"dataset_id": dataset}, "options": options}
-        )
-        submitted = time.perf_counter()
-        assert api.ended(fit)["progress"]["iterations"] == 1
-        stages.append((uploaded - began, submitted - uploaded, time.perf_counter() - submitted))
+        dataset = serving.upload_file(service.api, path)
+        uploads.append(time.perf_counter() - began)
+        serving.fit(service.api, material.request(dataset))
 
-    first, ours, theirs = side_by_side(to_first_iteration, lambda: pd.read_csv(path))
-    print(f"{rows:,} rows, {path.stat().st_size / 1e6:.0f} MB: {ours:.2f} s, the first time {first:.2f} s")
-    print(f"pandas {pd.__version__}: {theirs:.2f} s; ratio {ours / theirs:.2f}")
-    print("upload {:.2f} s, submit {:.2f} s, fit {:.2f} s".format(*np.median(stages[1:], axis=0)))
+    whole, pandas = side_by_side(to_first_iteration, partial(pd.read_csv, path))
+    times = beside(statistics.median(uploads[1:]), pandas)
     with watched(service) as (memory, waits):
         to_first_iteration()
-    print(f"peak {max(memory) / 1e9:.2f} GB; slowest other request {max(waits) * 1000:.0f} ms")
+    size = f"{material.table.rows:,}", f"{path.stat().st_size / 1e6:,.0f} MB"
+    report.row(*size, *times, shown(whole), f"{max(memory) / 1e6:,.0f} MB", shown(max(waits)))
 
 
-def imports(service, folder, _):
-    files = {name: network_import.generated(*shape) for name, shape in network_import.SHAPES.items()}
-    files["pathfinder"] = gzip.decompress((folder / "pathfinder.bif.gz").read_bytes())
+def table_files(service, inputs):
+    name, variables = inputs.network()
+    report.section(
+        "Table files",
+        f"""A CSV file ({name}, 20% missing) is uploaded, which also stores it, and fitted for one iteration. Times are
+        medians of {RUNS} runs that alternate with pandas, and the ratio is its time over the upload's. Memory is that
+        of all the service's processes together, in one more run, while another caller keeps listing fits.""",
+    )
+    under_load = "Peak memory", "Slowest other request"
+    report.header("Rows", "File", "Upload", "`pandas.read_csv`", "Ratio", "Upload and one iteration", *under_load)
+    for rows in 100_000, 1_000_000:
+        table_file(service, sampled(service, variables, inputs.rows(rows)))
+
+
+def network_files(service, inputs):
+    def post(content):
+        service.api.post("/networks/import?format=bif", content=content).raise_for_status()
+
+    files = {name: workloads.network_file(inputs.networks, name) for name in ("alarm", "pathfinder") if inputs.networks}
+    for name, (*shape, decimals) in BIF_SHAPES.items():
+        files[name] = workloads.as_bif(workloads.random_network(np.random.default_rng(0), *shape), decimals)
+    about = f"An import through HTTP, answered as JSON, beside a load in pyAgrum's own process: medians of {RUNS}."
+    report.section("Network files", about, ["pyAgrum"])
+    report.header("BIF file", "Size", "cliquefit", "pyAgrum", "Ratio")
     for name, content in files.items():
         (path := service.folder / "network.bif").write_bytes(content)
-        _, ours, theirs = side_by_side(
-            lambda: service.api.post("/networks/import?format=bif", content=content).raise_for_status(),  # noqa: B023
-            lambda: pyagrum.loadBN(str(path)),
-        )
-        print(f"{name}, {len(content) / 1e6:.2f} MB: {ours * 1000:.0f} ms; pyAgrum {theirs * 1000:.0f} ms")
+        times = side_by_side(partial(post, content), pyagrum() and partial(pyagrum().load, path))
+        report.row(name, f"{len(content) / 1e6:.2f} MB", *beside(*times))
 
 
-def posteriors(service, folder, rows):
-    variables, table = alarm(folder, rows)
-    records, names = table.to_pylist(), table.column_names
-    data = {"columns": names, "rows": [list(record.values()) for record in records]}
-    request = {"model": {"variables": variables}, "data": data, "options": {"restarts": 1, "max_iterations": 0}}
-    fit = service.api.ended(service.api.submit(request))["id"]
-    (path := service.folder / "alarm.bif").write_bytes(gzip.decompress((folder / "alarm.bif.gz").read_bytes()))
-    network = pyagrum.loadBN(str(path))
+def posteriors_of(api, material, targets, ignored):
+    data, answers = workloads.inline(material.table), {}
+    body = json.dumps({"data": data, "targets": targets, "ignore_columns": ignored}, separators=(",", ":"))
+    rows, path = material.table.rows, f"/fits/{material.fit_id}"
+    evidence = [
+        {name: cell for name, cell in zip(data["columns"], row, strict=True) if cell and name not in ignored}
+        for row in data["rows"][:LOOP_ROWS]
+    ]
 
-    def compare(targets, left_out):
-        body = json.dumps({"data": data, "targets": targets, "ignore_columns": left_out}, separators=(",", ":"))
-        evidence = [{k: cell for k, cell in row.items() if cell and k not in left_out} for row in records[:LOOP_ROWS]]
-        engine, answers = pyagrum.LazyPropagation(network), {}
-        engine.setNumberOfThreads(1)  # threads have little to share on a network this small
-        engine.setTargets(set(targets))
+    def ours():
+        answers["ours"] = api.post(f"{path}/predict", content=body).raise_for_status()
 
-        def ours():
-            answers["ours"] = service.api.post(f"/fits/{fit}/predict", content=body).raise_for_status()
-
-        def theirs():
-            answers["theirs"] = []
-            for row in evidence:
-                engine.setEvidence(row)
-                answers["theirs"] += [p for name in targets for p in engine.posterior(name).tolist()]
-
-        first, mine, loop = side_by_side(ours, theirs)
-        loop *= rows / len(evidence)
-        found = [
-            p
-            for row in answers["ours"].json()["rows"][:LOOP_ROWS]
-            for own in row["posteriors"].values()
-            for p in own.values()
-        ]
-        gap = np.abs(np.subtract(found, answers["theirs"])).max()
-        print(f"{len(targets)} targets: {mine:.3f} s, the first time {first:.2f} s; pyAgrum {loop:.2f} s", end="; ")
-        print(f"ratio {loop / mine:.0f}; largest difference {gap:.0e}")
-
-    causes = ["HYPOVOLEMIA", "LVFAILURE", "ANAPHYLAXIS", "INSUFFANESTH", "PULMEMBOLUS", "INTUBATION", "KINKEDTUBE"]
-    compare(causes[:1], causes[:1])
-    compare(causes, causes)
-    compare(names, [])
+    if not pyagrum():
+        return *beside(*side_by_side(ours, None)), report.NOTHING
+    infer = pyagrum().posteriors(api.read(f"{path}/result")["model"]["variables"], targets)
+    mine, loop = side_by_side(ours, lambda: answers.update(theirs=[infer(row) for row in evidence]))
+    found = [
+        [p for name in targets for p in row["posteriors"][name].values()]
+        for row in answers["ours"].json()["rows"][:LOOP_ROWS]
+    ]
+    gap = np.abs(np.subtract(found, answers["theirs"])).max()
+    return *beside(mine, loop * rows / len(evidence), report.scaled(len(evidence), rows)), f"{gap:.0e}"
 
 
-def main():
-    parts = {part.__name__: part for part in (upload, imports, posteriors)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--rows", type=int, default=10_000)
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Deployment(scratch) as service:
-        service.start()
-        time.sleep(2)  # until every worker has loaded its kernels
-        parts[given.part](service, given.folder, given.rows)
+def posteriors(service, inputs):
+    name, variables = inputs.network()
+    material = sampled(service, variables, inputs.rows(10_000))
+    report.section(
+        "Posteriors",
+        f"""{material.table.rows:,} rows ({name}, 20% missing), sent and answered as JSON, beside a loop over one
+        `LazyPropagation` in pyAgrum: medians of {RUNS}. The causes are the variables with the fewest parents.""",
+        ["pyAgrum"],
+    )
+    report.header("Targets", "cliquefit", "pyAgrum", "Ratio", "Largest difference")
+    names = [variable["name"] for variable in sorted(variables, key=lambda variable: len(variable["parents"]))]
+    for title, targets, ignored in (
+        ("1 cause, its column ignored", names[:1], names[:1]),
+        ("7 causes, their columns ignored", names[:7], names[:7]),
+        (f"All {len(names)} variables", names, []),
+    ):
+        report.row(title, *posteriors_of(service.api, material, targets, ignored))
 
 
-if __name__ == "__main__":
-    main()
+def run(inputs):
+    for part in table_files, network_files, posteriors:
+        with serving.fresh_service() as service:
+            part(service, inputs)

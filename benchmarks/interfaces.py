@@ -1,93 +1,168 @@
-"""What the client, the command line and the page cost, on small and large inputs: `python -m benchmarks.interfaces`."""
+"""The stages of a fit, as each of the three interfaces offers them.
 
-import itertools
+A method prepares its stage off the clock, and returns the call to time.
+Where there is no such stage, there is no method.
+"""
+
 import json
-import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import polars as pl
-from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.timing import timed
-from cliquefit_client import Client, network
-from tests.support import workloads
-from tests.support.deployment import COMMAND, Deployment
-
-ROWS, COLUMNS = 1_000_000, 20
-EXAMPLES = Path(__file__).parents[1] / "examples"
-NAMES = [f"q{number}" for number in range(COLUMNS)]
-# Quick to fit, so that the times are those of moving the data.
-CHAIN = network(itertools.pairwise(NAMES))
+from benchmarks import serving, workloads
+from tests.support.deployment import COMMAND
 
 
-def report(label: str, action: Callable[[], object], repeats: int = 3) -> None:
-    print(f"{label:52}{statistics.median(timed(action) for _ in range(repeats)):8.3f} s", flush=True)
+class Material:
+    """A model and rows sampled from it, in each form that an interface takes. A form is made when first asked for."""
+
+    def __init__(self, service, variables, table, **options):
+        self.api, self.folder = service.api, Path(tempfile.mkdtemp(dir=service.folder))
+        self.variables, self.table, self.options = variables, table, options
+        self.model = workloads.without_tables(variables)
+
+    def request(self, data):
+        return json.dumps({"model": self.model, "data": data, "options": self.options})
+
+    @cached_property
+    def csv(self):
+        return workloads.write_csv(self.table, self.folder / "rows.csv")
+
+    @cached_property
+    def dataset(self):
+        return serving.upload_file(self.api, self.csv)
+
+    @cached_property
+    def fit_id(self):
+        return serving.fit(self.api, self.request(self.dataset))[0]
+
+    @cached_property
+    def model_file(self):
+        (path := self.folder / "model.json").write_text(json.dumps(self.model))
+        return path
+
+    @cached_property
+    def bif_file(self):
+        (path := self.folder / "model.bif").write_bytes(workloads.as_bif(self.variables))
+        return path
 
 
-def large_table(folder: Path) -> pl.DataFrame:
-    codes = np.random.default_rng(0).integers(3, size=(COLUMNS, ROWS))
-    labels = pl.Series(["never", "sometimes", "often"])
-    table = pl.DataFrame({name: labels.gather(own) for name, own in zip(NAMES, codes, strict=True)})
-    table.write_csv(folder / "large.csv")
-    return table
+class Http:
+    """Bodies are encoded beforehand, and answers are received but not decoded."""
+
+    def __init__(self, api):
+        self.api = api
+
+    def upload(self, material):
+        return partial(serving.upload_file, self.api, material.csv)
+
+    def fit(self, material):
+        return partial(serving.fit, self.api, material.request(material.dataset))
+
+    def fit_inline(self, material):
+        return partial(serving.fit, self.api, material.request(workloads.inline(material.table)))
+
+    def trace(self, material):
+        return self._get(material, "trace")
+
+    def poll(self, material):
+        return self._get(material, f"trace?after={self.api.read(f'/fits/{material.fit_id}/trace')['cursor']}")
+
+    def result(self, material):
+        return self._get(material, "result")
+
+    def tables(self, material):
+        return self._get(material, "cpts")
+
+    def export(self, material):
+        return self._get(material, "model?format=bif")
+
+    def import_network(self, material):
+        return self._post("/networks/import?format=bif", material.bif_file.read_bytes())
+
+    def predict(self, material):
+        target = [material.variables[0]["name"]]
+        question = {"data": workloads.inline(material.table), "targets": target, "ignore_columns": target}
+        return self._post(f"/fits/{material.fit_id}/predict", json.dumps(question))
+
+    def _get(self, material, part):
+        path = f"/fits/{material.fit_id}/{part}"
+        return lambda: self.api.get(path).raise_for_status()
+
+    def _post(self, path, content):
+        return lambda: self.api.post(path, content=content).raise_for_status()
 
 
-def time_client(folder: Path) -> None:
-    table = large_table(folder)
-    with Deployment(folder) as service, Client(str(service.start().api.base_url)) as client:
-        tiny = workloads.tiny()
-        report("5 rows, by bare HTTP", lambda: service.api.fit(tiny), 21)
-        report("5 rows, by the client", lambda: client.fit(tiny["model"], tiny["data"]), 21)
-        frame: pd.DataFrame = table.to_pandas()
-        for kind, data in ("CSV file", folder / "large.csv"), ("pandas frame", frame), ("Polars frame", table):
-            report(f"{ROWS:,} × {COLUMNS}, from a {kind}", partial(client.fit, CHAIN, data))
-        fit, some = client.fit(CHAIN, table), frame.iloc[:100_000, 1:]
-        report("predicting 100,000 rows, into a frame", lambda: fit.predict(some, targets=["q0"]).to_pandas())
+class PythonClient:
+    """From Python objects to Python objects: frames, where the client offers them."""
+
+    def __init__(self, client):
+        self.client = client
+
+    def upload(self, material):
+        return partial(self.client.upload, material.csv)
+
+    def upload_pandas(self, material):
+        return partial(self.client.upload, workloads.as_arrow(material.table).to_pandas())
+
+    def upload_polars(self, material):
+        return partial(self.client.upload, pl.from_arrow(workloads.as_arrow(material.table)))
+
+    def fit(self, material):
+        return partial(self.client.fit, material.model, material.dataset, **material.options)
+
+    def fit_inline(self, material):
+        frame = workloads.as_arrow(material.table).to_pandas()
+        return partial(self.client.fit, material.model, frame, **material.options)
+
+    def trace(self, material):
+        return self._download(material, lambda fit: fit.trace)
+
+    def result(self, material):
+        return self._download(material, lambda fit: fit.result)
+
+    def tables(self, material):
+        return self._download(material, lambda fit: fit.cpts)
+
+    def export(self, material):
+        return self._download(material, lambda fit: fit.save(material.folder / "fitted.bif"))
+
+    def import_network(self, material):
+        return partial(self.client.read_model, material.bif_file)
+
+    def predict(self, material):
+        fit, target = self.client.job(material.fit_id).wait(), material.variables[0]["name"]
+        frame = workloads.as_arrow(material.table).drop_columns(target).to_pandas()
+        return lambda: fit.predict(frame, targets=[target]).to_pandas()
+
+    def _download(self, material, take):
+        # A `Fit` keeps what it has downloaded, so each run asks for a new one.
+        job = self.client.job(material.fit_id)
+        return lambda: take(job.wait())
 
 
-def time_command(folder: Path) -> None:
-    def fit(*arguments: object) -> None:
-        subprocess.run([COMMAND, "fit", *map(str, arguments)], check=True, capture_output=True)
+class CommandLine:
+    """Whole commands: each also starts, reads its files and plans."""
 
-    large_table(folder)
-    (folder / "chain.json").write_text(json.dumps(CHAIN))
-    report("--help", partial(fit, "--help"))
-    report("three coins", partial(fit, EXAMPLES / "three_coins.json"))
-    report("the survey, 1 to 4 classes", partial(fit, EXAMPLES / "survey_model.json", EXAMPLES / "survey.csv"))
-    report(f"{ROWS:,} × {COLUMNS}, from a CSV file", partial(fit, folder / "chain.json", folder / "large.csv"))
+    def fit(self, material):
+        return self._fit(material, material.model_file)
 
+    def tables(self, material):
+        return self._fit(material, material.model_file, "-o", material.folder / "fitted.json")
 
-def time_page(folder: Path) -> None:
-    def load(page: Page, fit_id: str) -> None:
-        page.goto("about:blank")
-        page.goto(f"/#/fits/{fit_id}")
-        for selector in ".node", ".legend span":
-            page.locator(selector).first.wait_for()
+    def export(self, material):
+        return self._fit(material, material.model_file, "-o", material.folder / "fitted.bif")
 
-    with Deployment(folder) as service, sync_playwright() as playwright:
-        api = service.start().api
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(base_url=str(api.base_url))
-        for label, request in (
-            ("2 variables", workloads.tiny()),
-            ("1,000 restarts of 100 iterations", workloads.counted(100, restarts=1000, rows=100)),
-            ("700 variables", workloads.wide_network(700)),
-        ):
-            report(f"a fit of {label}, drawn", partial(load, page, api.ended(api.submit(request))["id"]))
-        page.get_by_label("All 700").check()
-        report("all 700 laid out", page.locator(".node").nth(699).wait_for, 1)
+    def import_network(self, material):
+        return self._fit(material, material.bif_file)
+
+    def _fit(self, material, model_file, *flags):
+        options = [f"--set={name}={json.dumps(value)}" for name, value in material.options.items()]
+        return partial(fit_command, model_file, material.csv, *options, *flags)
 
 
-if __name__ == "__main__":
-    parts = {"client": time_client, "command": time_command, "page": time_page}
-    for name in sys.argv[1:] or parts:
-        with tempfile.TemporaryDirectory() as scratch:
-            print(name)
-            parts[name](Path(scratch))
+def fit_command(*arguments):
+    subprocess.run([COMMAND, "fit", *map(str, arguments)], check=True, capture_output=True)

@@ -12,7 +12,7 @@ import itertools
 
 import numpy as np
 
-from benchmarks import workloads
+from benchmarks import report, workloads
 from core.data.table import NumberColumn, Table
 
 HIT = 0.01
@@ -78,7 +78,7 @@ def main():
     parser.add_argument("names", nargs="*")
     arguments = parser.parse_args()
     acceleration()
-    print("| Problem | E-steps | Default: hits, mean shortfall | Plain restarts: hits, mean shortfall |")
+    report.header("Problem", "E-steps", "Default: hits, mean shortfall", "Plain restarts: hits, mean shortfall")
     for name, (variables, rows, missing) in problems(arguments.networks).items():
         if arguments.names and name not in arguments.names:
             continue
@@ -88,12 +88,7 @@ def main():
         plain = [plain_restarts(model, table, seed, 10 * e_steps(result)) for seed, result in enumerate(defaults)]
         logliks = np.array([[result.loglik for result in defaults], plain])
         scores = [f"{(gaps < HIT).sum()} of {len(gaps)}, {gaps.mean():.2f}" for gaps in logliks.max() - logliks]
-        print(
-            f"| {name} | {np.mean([*map(e_steps, defaults)]):,.0f} |",
-            " | ".join(scores),
-            "|",
-            flush=True,
-        )
+        report.row(name, f"{np.mean([*map(e_steps, defaults)]):,.0f}", *scores)
 
 
 if __name__ == "__main__":

@@ -1,74 +1,78 @@
-"""Each stage of a fit as a caller meets it over HTTP, and the service's first start: `python -m benchmarks.stages`."""
+"""Each stage of a fit through HTTP, the client and the command line, small and large, cold and warm."""
 
-import json
 import statistics
-import tempfile
 
 import numpy as np
 
-from benchmarks import workloads
+from benchmarks import report, serving, workloads
+from benchmarks.interfaces import CommandLine, Http, Material, PythonClient
 from benchmarks.timing import shown, timed
-from tests.support.deployment import WAIT, Deployment
+from cliquefit_client import Client
+
+WARM_RUNS = 3
+ABOUT = f"""Cold is the first request to a service that has just been restarted, with its kernels cached, and warm is
+the median of the next {WARM_RUNS}. Fits are timed to their result, on rows uploaded beforehand unless they are inline;
+a plan is a fit of no iterations. HTTP leaves out encoding and decoding. The client goes from frames to frames, and each
+of its downloads also fetches the job and the result. The command line is always cold, and its times are of whole
+commands, which also start, read their files and plan."""
+NO_ITERATIONS = {"restarts": 1, "max_iterations": 0}
 
 
-def request(variables, rows, missing, **options):
-    table = workloads.sample(np.random.default_rng(1), variables, rows, missing)
-    return json.dumps(
-        {"model": workloads.without_tables(variables), "data": workloads.inline(table), "options": options}
-    )
+def stages(service, inputs):
+    """Each one's title, its method in `interfaces`, and its small and large material by size."""
 
+    def material(variables, rows, **options):
+        return Material(service, variables, workloads.sample(np.random.default_rng(1), variables, rows, 0.2), **options)
 
-def fit(api, body):
-    fit_id = api.post("/fits", content=body, headers=WAIT).json()["id"]
-    api.get(f"/fits/{fit_id}/result").raise_for_status()
-    return fit_id
+    def by_rows(variables, sizes, **options):
+        return {f"{rows:,} rows": material(variables, rows, **options) for rows in map(inputs.rows, sizes)}
 
+    def traced(restarts, iterations):
+        options = {"restarts": restarts, "max_iterations": iterations, "tolerance": 0, "accelerate": False}
+        return {f"{restarts * iterations:,} iterations": material(classes, 100, **options)}
 
-def report(title, action, *arguments):
-    print(f"| {title} | {shown(statistics.median(timed(action, *arguments) for _ in range(3)))} |", flush=True)
+    def modelled(size):
+        variables = workloads.random_network(random, size, 4)
+        cells = sum(np.size(variable["cpt"]) for variable in variables)
+        return {f"{size:,} variables, {cells:,} probabilities": material(variables, 100, **NO_ITERATIONS)}
 
-
-def stages(api):
     random = np.random.default_rng(0)
-    network, large = workloads.random_network(random, 40, 3), workloads.random_network(random, 1000, 4)
-    classes = workloads.latent_classes(random, 4, 12, 3)
-    for title, body in {
-        "40 variables, 10,000 inline rows: read, plan and score": request(network, 10_000, 0.2, max_iterations=0),
-        "The same, a default fit": request(network, 10_000, 0.2),
-        "4 latent classes, 2,000 rows: a default fit": request(classes, 2000, 0.1),
-        "The same, with 500 bootstrap refits": request(classes, 2000, 0.1, bootstrap=500),
-    }.items():
-        report(title, fit, api, body)
-
-    def get(path):
-        api.get(path).raise_for_status()
-
-    trace = f"/fits/{fit(api, request(classes, 100, 0, restarts=32, max_iterations=3125, tolerance=0))}/trace"
-    report("A trace of 100,000 iterations", get, trace)
-    report("A poll of it with nothing new", get, f"{trace}?after={api.read(trace)['cursor']}")
-    fitted = f"/fits/{fit(api, request(large, 100, 0.1, max_iterations=0))}"
-    for part in ("result", "cpts", "model?format=bif"):
-        report(f"`/{part}` of 1,000 variables and 64,000 probabilities", get, f"{fitted}/{part}")
-
-
-def first_result(cache):
-    with tempfile.TemporaryDirectory() as folder, Deployment(folder) as service:
-        body = request(workloads.latent_classes(np.random.default_rng(0), 2, 3, 2), 10, 0)
-
-        def start_and_fit():
-            service.serve(variables={"NUMBA_CACHE_DIR": cache})
-            fit(service.api, body)
-
-        return timed(start_and_fit)
+    network, classes = workloads.random_network(random, 20, 3), workloads.latent_classes(random, 4, 12, 3)
+    tables = by_rows(network, (100, 1_000_000), **NO_ITERATIONS)
+    traces, models = traced(1, 100) | traced(32, inputs.rows(3125)), modelled(10) | modelled(1000)
+    return [
+        ("Upload a CSV file of 20 columns", "upload", tables),
+        ("Upload a pandas frame", "upload_pandas", dict([*tables.items()][-1:])),
+        ("Upload a Polars frame", "upload_polars", dict([*tables.items()][-1:])),
+        ("Plan 20 variables, 20% missing", "fit", tables),
+        ("The same, inline", "fit_inline", by_rows(network, (100, 10_000), **NO_ITERATIONS)),
+        ("Search for 4 latent classes", "fit", by_rows(classes, (500, 50_000))),
+        ("Search, and 200 bootstrap refits", "fit", by_rows(classes, (500, 10_000), bootstrap=200)),
+        ("Download a trace", "trace", traces),
+        ("Poll it, with nothing new", "poll", traces),
+        ("Download the result", "result", models),
+        ("Download labelled tables", "tables", models),
+        ("Download a BIF file", "export", models),
+        ("Import a BIF file", "import_network", models),
+        ("Predict one variable of 20", "predict", by_rows(network, (100, 100_000), restarts=1, max_iterations=1)),
+    ]
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder, Deployment(folder) as service:
-        stages(service.start().api)
-    with tempfile.TemporaryDirectory() as cache:
-        print(f"| The very first start of `serve`, to a first result | {shown(first_result(cache))} |")
-        print(f"| A later start | {shown(statistics.median(first_result(cache) for _ in range(3)))} |")
+def cold_and_warm(service, interface, method, material):
+    if not hasattr(interface, method):
+        return report.NOTHING, report.NOTHING
+    action = getattr(interface, method)(material)
+    serving.restart(service)
+    return shown(timed(action)), shown(statistics.median(timed(action) for _ in range(WARM_RUNS)))
 
 
-if __name__ == "__main__":
-    main()
+def run(inputs):
+    report.section("Stage by stage", ABOUT)
+    report.header("Stage", "Size", "HTTP, cold", "HTTP, warm", "Client, cold", "Client, warm", "Command line")
+    with serving.fresh_service() as service, Client(str(service.api.base_url)) as client:
+        served, command = (Http(service.api), PythonClient(client)), CommandLine()
+        for title, method, materials in stages(service, inputs):
+            for size, material in materials.items():
+                times = [time for one in served for time in cold_and_warm(service, one, method, material)]
+                local = shown(timed(getattr(command, method)(material))) if hasattr(command, method) else report.NOTHING
+                report.row(title, size, *times, local)

@@ -3,21 +3,48 @@
 import graphlib
 import gzip
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import csv
 
-from core.data.table import Column, Table, code_type
+from core.data.table import Column, NumberColumn, Table, code_type
 from core.fitting.fit import Fit
-from core.formats import read_network
+from core.formats import read_network, write_network
 from core.limits import Limits
 from core.problem import prepare
-from core.spec import FitSpec
+from core.spec import FitSpec, NetworkModel
+
+
+class Inputs(NamedTuple):
+    """What a run of the suite is asked to measure on."""
+
+    networks: Path | None = None
+    scale: float = 1
+
+    def rows(self, full):
+        return max(min(full, 100), round(full * self.scale))
+
+    def network(self):
+        """The name and variables of alarm, or else of a generated network of its size."""
+        if self.networks:
+            return "alarm", load(self.networks, "alarm")
+        return "37 variables", random_network(np.random.default_rng(0), 37, 3)
+
+
+def network_file(folder, name):
+    return gzip.decompress((Path(folder) / f"{name}.bif.gz").read_bytes())
 
 
 def load(folder, name):
     """The variables of `name.bif.gz`."""
-    content = gzip.decompress((Path(folder) / f"{name}.bif.gz").read_bytes())
-    return read_network(content, "bif", Limits()).model_dump()["variables"]
+    return read_network(network_file(folder, name), "bif", Limits()).model_dump()["variables"]
+
+
+def as_bif(variables, decimals=17):
+    listed = [variable | {"cpt": np.round(variable["cpt"], decimals).tolist()} for variable in variables]
+    return write_network(NetworkModel.model_validate({"variables": listed}), "bif")
 
 
 def _variable(name, size, parents, cpt, **more):
@@ -63,6 +90,27 @@ def raters(random, count, labels):
     return variables
 
 
+def blobs(random, rows, columns, count, *, apart=2, skew=0, missing=0):
+    """A table of Gaussian clouds, centred about `apart` from the origin. Without `skew` they are round."""
+    centres = random.normal(size=(count, columns)) * apart / columns**0.5
+    own, points = random.integers(count, size=rows), random.normal(size=(rows, columns))
+    for cloud, centre in enumerate(centres):
+        shape = np.eye(columns) + skew * random.normal(size=(columns, columns))
+        points[own == cloud] = centre + points[own == cloud] @ shape
+    points[random.random(points.shape) < missing] = np.nan
+    return Table(rows, [NumberColumn(f"x{j}", column.copy()) for j, column in enumerate(points.T)])
+
+
+def mixture(kind, count, table):
+    """K-means, or Gaussians of `full` or `diagonal` covariance, starting from the table's first rows."""
+    names, start = [column.name for column in table.columns], np.nan_to_num(cells(table)[:count]).tolist()
+    if kind == "k-means":
+        return {"type": "kmeans", "clusters": count, "columns": names, "centers": start}
+    hidden = {"name": "component", "hidden": True, "cardinality": count, "cpt": [[1 / count] * count]}
+    gaussian = {"kind": "gaussian", "name": "x", "parents": ["component"], "columns": names, "covariance": kind}
+    return {"variables": [hidden, gaussian | {"means": start, "covariances": [np.eye(len(names)).tolist()] * count}]}
+
+
 def with_random_tables(random, variables):
     tables = {v["name"]: random.dirichlet(np.full(len(v["states"]), 2.0), len(v["cpt"])).tolist() for v in variables}
     return [variable | {"cpt": tables[variable.get("same_as") or variable["name"]]} for variable in variables]
@@ -76,14 +124,39 @@ def cut_short(random, table):
     return table
 
 
-def state_numbers(table):
-    """As row × column; -1 is missing."""
-    return np.array([np.where(c.codes == len(c.labels) - 1, -1, c.codes.astype(int)) for c in table.columns]).T
+def cells(table):
+    """As row × column: numbers, or states counted from 0 with -1 for a missing cell."""
+
+    def numbers(column):
+        if isinstance(column, NumberColumn):
+            return column.values
+        return np.where(column.codes == len(column.labels) - 1, -1, column.codes.astype(int))
+
+    return np.column_stack([numbers(column) for column in table.columns])
+
+
+def for_peer(model, table):
+    """In plain types, so that a peer's process need not import cliquefit."""
+    return model, [column.name for column in table.columns], cells(table)
+
+
+def as_arrow(table):
+    def array(column):
+        if isinstance(column, NumberColumn):
+            return pa.array(column.values, from_pandas=True)
+        return pa.array([*column.labels[:-1], None]).take(column.codes)
+
+    return pa.table({column.name: array(column) for column in table.columns})
 
 
 def inline(table):
-    cells = np.array([np.array([*c.labels[:-1], None], object)[c.codes] for c in table.columns])
-    return {"columns": [column.name for column in table.columns], "rows": cells.T.tolist()}
+    columns = as_arrow(table).to_pydict()
+    return {"columns": list(columns), "rows": list(zip(*columns.values(), strict=True))}
+
+
+def write_csv(table, path):
+    csv.write_csv(as_arrow(table), path, csv.WriteOptions(quoting_style="none"))
+    return path
 
 
 def hide(variables, names):
@@ -99,14 +172,23 @@ def sample(random, variables, rows, missing):
             given = given * len(by_name[parent]["states"]) + drawn[parent]
         drawn[name] = (random.random((rows, 1)) > np.cumsum(variable["cpt"], axis=1)[:, :-1][given]).sum(axis=1)
         if not variable.get("hidden"):
-            labels = [*variable["states"], ""]
-            codes = np.where(random.random(rows) < missing, len(labels) - 1, drawn[name])
-            columns.append(Column(name, labels, codes.astype(code_type(len(labels)))))
+            columns.append(column_of(variable, np.where(random.random(rows) < missing, -1, drawn[name])))
     return Table(rows, columns)
 
 
+def column_of(variable, states):
+    """From states counted from 0, with -1 for a missing cell."""
+    labels = [*variable["states"], ""]
+    return Column(variable["name"], labels, (states % len(labels)).astype(code_type(len(labels))))
+
+
 def without_tables(variables):
-    return {"variables": [{key: value for key, value in variable.items() if key != "cpt"} for variable in variables]}
+    return without_start({"variables": variables})
+
+
+def without_start(model):
+    bare = {key: value for key, value in model.items() if key not in ("cpt", "means", "covariances", "centers")}
+    return bare | {"variables": [*map(without_start, model["variables"])]} if "variables" in model else bare
 
 
 def fit(model, table, threads=1, **options):
@@ -116,3 +198,8 @@ def fit(model, table, threads=1, **options):
         while not running.done:
             running.advance()
         return next(one.result for one in running.outcome() if one.chosen)
+
+
+def score(model, table):
+    """The one scorer of every tool's result, since each reports something else as its likelihood."""
+    return fit(model, table, restarts=1, max_iterations=0).loglik
