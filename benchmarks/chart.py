@@ -12,7 +12,7 @@ def draw(panels, path):
         return
     pyplot.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "", "font.size": 9}
     heights = [len(ratios) + 1 for ratios in panels.values()]
-    size = (10, 0.8 + 0.22 * sum(heights))
+    size = (11, 0.8 + 0.22 * sum(heights))
     figure, grid = pyplot.subplots(
         len(panels), sharex=True, squeeze=False, figsize=size, height_ratios=heights, layout="constrained"
     )
@@ -26,8 +26,8 @@ def draw(panels, path):
         axes.set_title(title, loc="left", fontweight="bold")
         axes.spines[["top", "right"]].set_visible(False)
     every = [1, *(value for ratios in panels.values() for value in ratios.values())]
-    axes.set(xlabel="The peer's time over cliquefit's", xlim=(min(every) / 4, max(every) * 8))
-    axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else f"{value:g}")
+    axes.set(xlabel="The peer's time over cliquefit's", xlim=(min(every) / 20, max(every) * 20))
+    axes.xaxis.set_major_formatter("{x:,.10g}")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None)
     report.paragraph(f"![The peers' times over cliquefit's]({path})")

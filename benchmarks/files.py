@@ -87,7 +87,7 @@ def table_file(service, material):
     times = beside(statistics.median(uploads[1:]), pandas)
     with watched(service) as (memory, waits):
         to_first_iteration()
-    size = f"{material.table.rows:,}", f"{path.stat().st_size / 1e6:,.0f} MB"
+    size = f"{material.table.rows:,}", f"{path.stat().st_size / 1e6:,.1f} MB"
     report.row(*size, *times, shown(whole), f"{max(memory) / 1e6:,.0f} MB", shown(max(waits)))
 
 

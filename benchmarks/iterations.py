@@ -57,11 +57,10 @@ def cases(inputs):
     yield Case("3-state chain of 200 steps", chain, 10_000, 3, {"hmmlearn": 10_000})
     for kind in ("full", "diagonal", "k-means"):
         if kind == "k-means":
-            # Its iterations are quick, so it takes many to time them; but on fewer rows it converges sooner.
-            title, rivals, iterations = f"k-means of {COMPONENTS}", ["scikit-learn"], 26 if inputs.scale >= 1 else 6
+            title, rivals, iterations = f"k-means of {COMPONENTS}", ["scikit-learn"], 26
         else:
             title, rivals, iterations = f"{COMPONENTS} {kind} Gaussians", ["scikit-learn", "pomegranate"], 4
-        for rows, columns, missing in (200_000, 2, 0), (200_000, 10, 0), (200_000, 10, 0.1), (30_000, 64, 0):
+        for rows, columns, missing in (200_000, 10, 0), (200_000, 10, 0.1), (30_000, 64, 0):
             yield Case(
                 f"{title}, {columns} columns" + (f", {missing:.0%} missing" if missing else ""),
                 partial(continuous, kind, columns, missing),

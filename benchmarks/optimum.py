@@ -33,7 +33,11 @@ class Rival(NamedTuple):
     is_default: bool = True
 
     def setting(self):
-        return f"{self.starts} start{'s' * (self.starts > 1)}, {self.tolerance:g}{'' if self.is_default else '*'}"
+        return f"{self.starts}, {self.tolerance:g}{'' if self.is_default else '*'}"
+
+    def label(self):
+        tolerance = "" if self.is_default else f", tolerance {self.tolerance:g}"
+        return f"{self.name}, {self.starts} start{'s' * (self.starts > 1)}{tolerance}"
 
 
 PYAGRUM = Rival("pyAgrum", 1, 0.1, is_default=False)
@@ -47,7 +51,11 @@ MIXTURE_RIVALS = [
     Rival("scikit-learn", 10, 1e-6, is_default=False),
     Rival("pomegranate", 10, 0.1),
 ]
-KMEANS_RIVALS = [Rival("scikit-learn", 1, 1e-4), Rival("scikit-learn", 10, 1e-4)]
+KMEANS_RIVALS = [
+    Rival("scikit-learn", 1, 1e-4),
+    Rival("scikit-learn", 10, 1e-4),
+    Rival("scikit-learn", 10, 0, is_default=False),
+]
 
 
 class Case(NamedTuple):
@@ -87,7 +95,7 @@ def cases(inputs):
         yield from (election_case(size) for size in (3, 6))
     yield categorical("3-state chain of 100 steps", workloads.chain(random, 100, 3, 4), 100, 0, [HMMLEARN])
     yield continuous("5 full Gaussians", "full", 5, 5000, 4, MIXTURE_RIVALS, skew=0.4)
-    yield continuous("10 diagonal Gaussians", "diagonal", 10, 20_000, 10, MIXTURE_RIVALS)
+    yield continuous("10 diagonal Gaussians", "diagonal", 10, 10_000, 10, MIXTURE_RIVALS)
     yield continuous("k-means of 5", "k-means", 5, 2000, 4, KMEANS_RIVALS)
     yield continuous("k-means of 20", "k-means", 20, 100_000, 10, KMEANS_RIVALS)
 
@@ -148,13 +156,13 @@ def compare(case):
             times = shown(its.seconds), report.ratio(ratio)
             shortfalls, memory = f"{my_shortfall:,.2f} and {shortfall:,.2f}", f"{mine.memory} and {its.memory} MB"
             report.row(*left, rival.name, rival.setting(), *times, shortfalls, memory)
-            ratios[f"{title}: {rival.name}, {rival.setting()}{verdict(shortfall - my_shortfall)}"] = ratio
+            ratios[f"{title}: {rival.label()}{verdict(shortfall - my_shortfall)}"] = ratio
     return ratios
 
 
 def verdict(its_loss):
     """So that the chart does not pass off a worse result as a faster one."""
-    return "" if abs(its_loss) <= HIT else f" (fits {'worse' if its_loss > 0 else 'better'})"
+    return "" if abs(its_loss) <= HIT else f" ({abs(its_loss):,.1f} {'worse' if its_loss > 0 else 'better'})"
 
 
 def run(inputs):

@@ -26,10 +26,11 @@ class Peer:
 
     def __init__(self, model, names, cells):
         self.model, self.names, self.cells = model, names, cells
-        self.variables = model.get("variables")
+        self.variables = model.get("variables")  # k-means has none
+        self.stopped_after = None  # the last fit's iterations, from a tool that cannot be made to run them all
 
     def iterate(self, iterations):
-        """Exactly this many EM iterations from the starting values."""
+        """This many EM iterations from the starting values."""
         raise NotImplementedError
 
     def converge(self, starts, tolerance):
@@ -82,7 +83,7 @@ def _time_iteration(name, problem, iterations):
     with _loaded(name, problem) as fitter:
         short, _ = _fastest(fitter.iterate, 1)
         long, model = _fastest(fitter.iterate, iterations)
-    return (long - short) / (iterations - 1), model
+    return (long - short) / ((fitter.stopped_after or iterations) - 1), model
 
 
 def _time_convergence(name, problem, starts, tolerance):

@@ -27,7 +27,7 @@ class Fitter(Peer):
 
     def _kmeans(self, **options):
         found = KMeans(self.model["clusters"], random_state=0, **options).fit(self.cells)
-        assert options["tol"] or found.n_iter_ == options["max_iter"], "it converged before the iterations to be timed"
+        self.stopped_after = found.n_iter_
         return self.model | {"centers": found.cluster_centers_.tolist()}
 
     def _mixture(self, **options):
