@@ -51,13 +51,11 @@ class Sample:
         return np.cumsum(self.weights)
 
     def states_of(self, variables: Ints, rows: slice) -> Ints:
-        """As row × variable."""
-        kind = np.result_type(np.int8, *{column.dtype for column in self.columns.values()})
-        states = np.full((len(variables), rows.stop - rows.start), -1, kind)
+        """As variable × row."""
+        states = np.empty((len(variables), rows.stop - rows.start), np.int32)
         for position, variable in enumerate(variables.tolist()):
-            if variable in self.columns:
-                states[position] = self.columns[variable][rows]
-        return np.ascontiguousarray(states.T, np.int32)
+            states[position] = self.columns[variable][rows] if variable in self.columns else -1
+        return states
 
 
 @dataclass(frozen=True)

@@ -116,6 +116,9 @@ def _is_mostly_unknown(network: Network, sample: Sample, v: int) -> bool:
         return True
     if not network.children[v] or not (missing := np.count_nonzero(sample.columns[v] < 0)):
         return False
-    lacks_a_state = np.count_nonzero(np.bincount(sample.columns[v].astype(np.int32) + 1)[1:]) < len(network.states[v])
+    is_mostly_missing = bool(2 * missing > sample.rows)
     has_gaussian_child = not all(network.states[child] for child in network.children[v])
-    return sum(map(bool, (2 * missing > sample.rows, lacks_a_state, has_gaussian_child))) >= 2
+    if is_mostly_missing == has_gaussian_child:
+        return is_mostly_missing
+    # With one of those two signs, it depends on whether some state is never seen.
+    return np.count_nonzero(np.bincount(sample.columns[v].astype(np.int32) + 1)[1:]) < len(network.states[v])

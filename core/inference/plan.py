@@ -111,7 +111,7 @@ class Plan:
         self.team.interrupt()
         cells = self.sample.states_of(self.structure.variable, rows)
         if self.factors:
-            cells = np.hstack([cells, *(kind.present(rows).astype(np.int32) - 1 for kind in self.factors)])
+            cells = np.vstack([cells, *(kind.present(rows).T.astype(np.int32, "C") - 1 for kind in self.factors)])
         try:
             return plan_slab(self.structure, cells, self.sample.weights[rows], self._budget, self.team, with_terms)
         except PieceTooLargeError as error:

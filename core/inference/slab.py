@@ -12,7 +12,7 @@ from core.inference.circuit import Cases, Circuit, Programs, compile_circuit, lo
 from core.inference.contraction import Layouts, Steps, contract
 from core.inference.elimination import order_variables
 from core.inference.layouts import distinct_layouts, joined, measure, spell_out
-from core.inference.pieces import Pieces, cut_rows, merge_equal
+from core.inference.pieces import Pieces, cut_rows, merge_equal, weigh_cells
 from core.inference.structure import REGIONS, Structure
 from core.team import Team
 
@@ -86,9 +86,9 @@ def _from_runs(runs: Ints) -> Ints:
 def plan_slab(
     structure: Structure, cells: Ints, weights: Floats, budget: Budget, team: Team, with_terms: bool
 ) -> Slab | None:
-    """`cells` is row × variable. None where several rows together would pass the budget."""
+    """`cells` is variable × row. None where several rows together would pass the budget."""
     pieces, direct = cut_rows(structure, cells)
-    first_result = REGIONS * structure.parameters + 1 + len(cells) * structure.row_cells
+    first_result = REGIONS * structure.parameters + 1 + len(weights) * structure.row_cells
     shape_of, shapes = merge_equal(pieces.start, pieces.family, np.zeros_like(pieces.row))
     case_of, cases = merge_equal(pieces.start, pieces.address, shape_of)
     # Neighbours in this order have the most steps in common.
@@ -99,16 +99,13 @@ def plan_slab(
     if len(cases):
         ranges = np.stack([pieces.start[cases], pieces.start[cases + 1]], axis=1)
         distinct = Cases(shape_of[cases], ranges, pieces.address)
-        limit = budget if len(cells) > 1 else budget._replace(slab_bytes=2**63)
+        limit = budget if len(weights) > 1 else budget._replace(slab_bytes=2**63)
         circuits = _compile(structure, pieces, shapes, distinct, first_result, limit, team)
     if circuits is None:
         return None
     root_weights = np.bincount(root_of, weights[pieces.row], len(cases))
 
-    observed = direct >= 0
-    direct_row = np.repeat(np.arange(len(cells)), observed.sum(axis=1))
-    direct_address = direct[observed]
-    direct_weights = np.bincount(direct_address, weights[direct_row])
+    direct_weights = weigh_cells(direct, weights, first_result)
     if len(addresses := np.flatnonzero(direct_weights)):
         circuits.append(lookup_circuit(addresses, first_result))
         root_weights = np.concatenate([root_weights, direct_weights[addresses]])
@@ -120,7 +117,11 @@ def plan_slab(
     ]
     term_row = term_root = np.empty(0, np.int32)
     if with_terms:
-        direct_root = len(cases) + np.searchsorted(addresses, direct_address)
+        observed = np.flatnonzero(direct >= 0)
+        direct_row, direct_root = (
+            observed % len(weights),
+            len(cases) + np.searchsorted(addresses, direct.take(observed)),
+        )
         term_row = np.concatenate([pieces.row, direct_row], dtype=np.int32)
         term_root = np.concatenate([root_of, direct_root], dtype=np.int32)
     return Slab(shards, sum(map(_work, circuits)), term_row, term_root)
