@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test lint bench clean
+.PHONY: demo serve test lint bench
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -23,10 +23,6 @@ lint: .venv/installed-dev
 CHART ?= build/performance.svg
 bench: .venv/installed-dev
 	@$(BIN)/python -m benchmarks --chart "$(CHART)" $(if $(NETWORKS),--networks "$(NETWORKS)") $(PARTS)
-
-# numba's cache misses edits to a function that a kernel in another file calls.
-clean:
-	find core -name '*.nb[ic]' -delete
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'

@@ -1,7 +1,6 @@
 """How kernels are compiled.
 
 Sums keep their order, so that results repeat bit for bit in any lane or thread.
-numba's cache does not see edits to a callee in another file; `make clean` empties it.
 """
 
 from collections.abc import Callable
@@ -9,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+
+from core.kernel_cache import watch_imports
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -18,15 +19,25 @@ signed = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: _Function) -> _Function:
     """A function called from Python. It releases the GIL, and is cached on disk."""
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _cached(function)
 
 
 def lean_kernel(function: _Function) -> _Function:
     """A kernel that cannot allocate, and so counts no references, which threads would contend for."""
-    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    return _cached(function, _nrt=False)
+
+
+def _cached(function: _Function, **options: bool) -> _Function:
+    watch_imports()
+    return cast(_Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
 def inlined(function: _Function) -> _Function:
     """A helper of kernels. It cannot allocate either."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(_Function, njit(error_model="numpy", **options)(function))
+
+
+def pasted(function: _Function) -> _Function:
+    """A helper that calls large kernels. Compiled on its own, it would have them all optimised once more."""
+    return cast(_Function, njit(inline="always")(function))

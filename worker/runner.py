@@ -10,7 +10,7 @@ from collections.abc import Callable
 import structlog
 from filelock import FileLock
 
-from core.fitting.warm_up import warm_up
+from core.fitting.warm_up import on_compiling, warm_up
 from store import leases
 from store.database import UnavailableError
 from worker.settings import Settings
@@ -27,6 +27,7 @@ class Runner:
         self._database = settings.open_database()
         self._holder = leases.Holder(socket.gethostname(), os.getpid())
         began = time.monotonic()
+        on_compiling(lambda: log.info("compiling kernels, which later runs will load from a cache"))
         # One process compiles, and the others then load what it cached.
         with FileLock(settings.make_data_dir() / "kernels.lock"):
             warm_up()

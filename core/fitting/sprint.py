@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core import crew
+import core.crew as crew
 from core.arrays import Floats, Ints
-from core.compiled import inlined, lean_kernel, signed
+from core.compiled import inlined, lean_kernel, pasted, signed
 from core.distributions.categorical import Slope, Steps, TableRows, maximise_tables
 from core.fitting.climb import CLIMBING, Climb, ClimbState
 from core.fitting.em import Rules, take
@@ -76,7 +76,7 @@ class Sprinter:
         """Move their states into common arrays, where they stay for as long as the same climbs run together."""
         states = [climb.state for climb in climbs]
         if self._stacked is None or len(states) != len(self._states) or not all(map(is_, states, self._states)):
-            self._stacked = ClimbState._make(map(np.array, zip(*states, strict=True)))
+            self._stacked = ClimbState._make(np.array(list(own), own[0].dtype) for own in zip(*states, strict=True))
             self._states = list(map(ClimbState, *self._stacked))
             for climb, state in zip(climbs, self._states, strict=True):
                 climb.state = state
@@ -119,7 +119,7 @@ def _goes_on(sprint: _Sprint, phase: int) -> bool:
     return climbing > sprint.enough_left and phase < 2 * sprint.trace.shape[1]
 
 
-@inlined
+@pasted
 def _step(sprint: _Sprint, climb: int, hand: int) -> None:
     state, steps = _state_of(sprint.climbs, climb), _steps_of(sprint.steps, hand, hand + 1)
     if state.status[0].end != CLIMBING:

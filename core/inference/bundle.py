@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats, Ints, aligned, padded
-from core.compiled import inlined
+from core.compiled import inlined, pasted
 from core.inference.arithmetic import Plain
 from core.inference.circuit import Circuit
 from core.inference.propagation import Flows, Inputs, add_counts, propagate
@@ -64,7 +64,7 @@ def count_tasks(bundle: Bundle, vectors: int) -> int:
     return len(bundle.lengths) * ((vectors + LANES - 1) // LANES)
 
 
-@inlined
+@pasted
 def run_task(bundle: Bundle, thetas: Floats, task: int, thread: int) -> None:
     """One shard, for one group of vectors."""
     group, shard = divmod(task, len(bundle.lengths))
