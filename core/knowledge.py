@@ -1,6 +1,8 @@
 """What the caller knows beforehand: given tables, what is fixed in them, and priors. All per parameter."""
 
+import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +21,10 @@ class Knowledge:
     is_given: Flags
     free: Flags  # neither in a fixed row nor a kept zero
     pseudocounts: Floats
+
+    @cached_property
+    def is_unconstrained(self) -> bool:
+        return bool(self.free.all() and not self.pseudocounts.any())
 
 
 def knowledge_of(network: Network, options: Options) -> Knowledge:
@@ -49,19 +55,17 @@ def _read_gaussian(network: Network, layout: GaussianRows, known: Knowledge) -> 
     spec, configurations = layout.spec, len(layout.rows(known.given))
     layout.rows(known.given)[:], layout.rows(known.free)[:, 0] = 0, False
     layout.covariances(known.given)[:] = np.eye(layout.columns) if layout.is_full else 1
-    if spec.means is None and spec.covariances is None:
-        if spec.fixed:
-            raise model_fault(
-                layout.variable, "fixed", f"{quote(spec.name)} is fixed, but has no means or covariances."
-            )
-        return
-    _check_declared(network, layout.variable, network.parents[layout.variable])
+    if spec.means is not None or spec.covariances is not None:
+        _check_declared(network, layout.variable, network.parents[layout.variable])
     if spec.means is not None:
         layout.means(known.given)[:] = layout.read_means(spec.means, configurations)
-        layout.means(known.is_given)[:], layout.means(known.free)[:] = True, not spec.fixed
+        layout.means(known.is_given)[:], layout.means(known.free)[:] = True, "means" not in spec.held
     if spec.covariances is not None:
         layout.covariances(known.given)[:] = layout.read_covariances(spec.covariances, configurations)
-        layout.covariances(known.is_given)[:], layout.covariances(known.free)[:] = True, not spec.fixed
+        layout.covariances(known.is_given)[:], layout.covariances(known.free)[:] = True, "covariances" not in spec.held
+    if spec.fixed and not spec.held:
+        lacking = "means or covariances" if spec.fixed is True else spec.fixed
+        raise model_fault(layout.variable, "fixed", f"{quote(spec.name)} is fixed, but has no {lacking}.")
 
 
 def _check_declared(network: Network, v: int, members: list[int]) -> None:
@@ -93,7 +97,8 @@ def _read_table(network: Network, v: int, variable: CategoricalVariable, options
     if isinstance(confidence, list) and len(confidence) != len(table):
         detail = f"The confidence of {name} has {len(confidence):,} values, but its cpt has {len(table):,} rows."
         raise model_fault(v, "confidence", detail)
-    network.table(v, known.pseudocounts)[:] = table * np.reshape(confidence, (-1, 1))
+    if confidence:
+        network.table(v, known.pseudocounts)[:] = table * np.reshape(confidence, (-1, 1))
 
 
 def _checked_table(network: Network, v: int, cpt: list[list[float]], shape: tuple[int, ...]) -> Floats:
@@ -102,15 +107,15 @@ def _checked_table(network: Network, v: int, cpt: list[list[float]], shape: tupl
     if len(cpt) != rows:
         detail = f"The cpt of {name} has {len(cpt):,} rows; it needs {rows:,}, one per parent configuration."
         raise model_fault(v, "cpt", detail)
-    for row, values in enumerate(cpt):
-        if len(values) != width:
-            detail = f"Row {row} of the cpt of {name} has {len(values):,} values; it needs {width:,}, one per state."
-            raise model_fault(v, f"cpt/{row}", detail)
-    table = np.array(cpt, np.float64)
-    sums = table.clip(-2, 2).sum(axis=1, keepdims=True)
+    if set(map(len, cpt)) != {width}:
+        row = next(row for row, values in enumerate(cpt) if len(values) != width)
+        detail = f"Row {row} of the cpt of {name} has {len(cpt[row]):,} values; it needs {width:,}, one per state."
+        raise model_fault(v, f"cpt/{row}", detail)
+    table = np.fromiter(itertools.chain.from_iterable(cpt), np.float64, rows * width).reshape(shape)
     if table.min() < 0:
         row = int(table.min(axis=1).argmin())
         raise model_fault(v, f"cpt/{row}", f"Row {row} of the cpt of {name} has a negative probability.")
+    sums = np.minimum(table, 2).sum(axis=1, keepdims=True)
     if (errors := np.abs(sums - 1)).max() > _ROW_SUM_SLACK:
         row = int(errors.argmax())
         raise model_fault(v, f"cpt/{row}", f"Row {row} of the cpt of {name} sums to {sum(cpt[row]):.6g}, not to 1.")

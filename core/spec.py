@@ -104,8 +104,8 @@ class GaussianVariable(Spec):
     """A vector per parent configuration, last parent changing fastest."""
     covariances: Omissible[Items[Items[Items[float]]]] = None
     """A square matrix per parent configuration, whatever the type of covariance."""
-    fixed: Omissible[bool] = None
-    """True holds whichever of `means` and `covariances` are given."""
+    fixed: Omissible[bool | Literal["means", "covariances"]] = None
+    """The one that never changes. True holds whichever are given."""
     meta: Omissible[Meta] = None
 
     # What only a categorical variable can say, so that code on the graph need not ask which it has.
@@ -117,6 +117,11 @@ class GaussianVariable(Spec):
     @property
     def column_names(self) -> list[str]:
         return self.columns or [self.name]
+
+    @property
+    def held(self) -> set[str]:
+        """The names of the fields that are given and fixed."""
+        return {name for name in ("means", "covariances") if self.fixed in (True, name) and getattr(self, name)}
 
 
 def _tagged_by(field: str, *tags: str) -> Discriminator:

@@ -32,8 +32,10 @@ def _categorical(network: Network, v: int, known: Knowledge, theta: Floats) -> V
 def _gaussian(layout: GaussianRows, theta: Floats) -> GaussianVariable:
     spec, (means, covariances) = layout.spec, layout.in_own_units(theta)
     values = {"columns": spec.column_names, "means": means.tolist(), "covariances": covariances.tolist()}
+    # Posted again with both filled in, a plain true would hold both.
+    fixed = next(iter(spec.held)) if len(spec.held) == 1 else spec.fixed
     # Fixed values stay as sent, without the rounding of a change of units.
-    return spec.model_copy(update=values | (spec.model_dump(include={"means", "covariances"}) if spec.fixed else {}))
+    return spec.model_copy(update=values | spec.model_dump(include=spec.held) | {"fixed": fixed})
 
 
 def statistics_of(

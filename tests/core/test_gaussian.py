@@ -369,3 +369,14 @@ G = variable("G", kind="gaussian", columns=["x", "y"])
 def test_bad_input_names_its_cause(model, data, code, named):
     error = refused(model, data)
     assert error.code == code and named in error.detail
+
+
+@pytest.mark.parametrize(("held", "values"), [("means", [[0.5]]), ("covariances", [[[4.0]]])])
+def test_a_result_posted_again_holds_only_what_was_held(held, values):
+    model = network({"kind": "gaussian", "name": "x", "fixed": True, held: values})
+    first = fit(model, {"columns": ["x"], "rows": [[0], [1], [2]]})
+    second = fit(first.again, {"columns": ["x"], "rows": [[-2.5], [3.5]]})
+    expected = {"means": [[0.5]], "covariances": [[[9.0]]]} | {held: values}
+    assert second.parameters == 1
+    for name, own in expected.items():
+        assert getattr(second.variables["x"], name) == approx(np.array(own))
