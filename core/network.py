@@ -41,8 +41,11 @@ class Network(Graph):
         return self.row_ranges[self.owners[variable]]
 
     def cells(self, variable: int) -> slice:
-        rows = self.rows(variable)
-        return slice(int(self.row_starts[rows.start]), int(self.row_starts[rows.stop]))
+        return self._cell_ranges[self.owners[variable]]
+
+    @cached_property
+    def _cell_ranges(self) -> list[slice]:
+        return [slice(int(self.row_starts[rows.start]), int(self.row_starts[rows.stop])) for rows in self.row_ranges]
 
     def table(self, variable: int, parameters: NDArray[Element]) -> NDArray[Element]:
         """A view of one variable's part, as row × state."""

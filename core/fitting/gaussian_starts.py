@@ -25,22 +25,21 @@ def seed_means(theta: Floats, one: Hidden, states: slice, sample: Sample, random
     distances = np.full(len(rows), np.inf)
     for state in set(range(one.size)) - set(seeded):
         np.minimum(distances, _distances(points, means[state]), out=distances)
-    chosen = []
+    chosen, filled = [], _filled(points)
     for state in seeded:
-        total = distances.sum()
-        trials = (
-            random.choice(len(rows), _TRIALS, p=distances / total)
-            if 0 < total < np.inf
-            else random.integers(len(rows), size=1)
-        )
-        after = [np.minimum(distances, _distances(points, np.nan_to_num(points[trial]))) for trial in trials]
-        best = int(np.argmin(np.sum(after, axis=1)))
-        distances, means[state] = after[best], np.nan_to_num(points[trials[best]])
+        running = distances.cumsum()
+        if 0 < running[-1] < np.inf:
+            trials = running[:-1].searchsorted(random.random(_TRIALS) * running[-1], side="right")
+        else:
+            trials = random.integers(len(rows), size=1)
+        after = np.minimum(distances, _distances(points, filled[trials]))
+        best = after.sum(axis=1).argmin()
+        distances, means[state] = after[best], filled[trials[best]]
         chosen.append(rows[trials[best]])
     _move_means(theta, one, means)
 
     squares = (points - means[_nearest(points, means)]) ** 2
-    variances = np.nansum(squares, axis=0) / np.maximum(np.isfinite(squares).sum(axis=0), 1) + _LEAST_VARIANCE
+    variances = _filled(squares).sum(axis=0) / np.maximum(np.isfinite(squares).sum(axis=0), 1) + _LEAST_VARIANCE
     for (layout, cells), own in zip(one.gaussian_cells, _by_child(one, variances), strict=True):
         theta[cells[states, :, 1 + layout.columns :]] = np.diag(own).ravel() if layout.is_full else own
     return np.array(chosen)
@@ -50,7 +49,7 @@ def part_means(theta: Floats, one: Hidden, a: int, b: int, sample: Sample, rando
     """Move two states that have one mean apart, toward and away from one of their rows."""
     (_, points), means = _pool(one, sample, random), state_means(theta, one)
     own = np.isin(_nearest(points, means), (a, b))
-    step = np.nan_to_num(points[own.argmax()] - means[a]) / 2
+    step = _filled(points[own.argmax()] - means[a]) / 2
     means[a], means[b] = means[a] + step, means[b] - step
     _move_means(theta, one, means)
 
@@ -66,13 +65,17 @@ def _pool(one: Hidden, sample: Sample, random: Generator) -> tuple[Ints, Floats]
     return rows, np.array(points).T
 
 
-def _distances(points: Floats, mean: Floats) -> Floats:
-    """Squared, over the cells that are not missing."""
-    return np.asarray(np.fmax((points - mean) ** 2, 0).sum(axis=1))
+def _filled(points: Floats) -> Floats:
+    return np.where(np.isnan(points), 0.0, points)
+
+
+def _distances(points: Floats, means: Floats) -> Floats:
+    """To one mean or several: squared, over the cells that are not missing."""
+    return np.asarray(np.fmax((points.T - means[..., None]) ** 2, 0).sum(axis=-2))
 
 
 def _nearest(points: Floats, means: Floats) -> Ints:
-    partial = np.isfinite(points) @ (means**2).T - 2 * np.nan_to_num(points) @ means.T
+    partial = np.isfinite(points) @ (means**2).T - 2 * _filled(points) @ means.T
     return np.asarray(partial.argmin(axis=1))
 
 

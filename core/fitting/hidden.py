@@ -47,11 +47,16 @@ class Hidden:
         return [*self.own_axes, *self.uses]
 
     @cached_property
+    def cells_along(self) -> dict[tuple[int, int], Ints]:
+        """For each of those axes, its table's parameters with a row for each state."""
+        return {axis: self.network.cells_along(*axis) for axis in self.axes}
+
+    @cached_property
     def gaussian_cells(self) -> list[tuple[GaussianRows, Ints]]:
         """For each Gaussian child, its parameters as state × other parents' configuration × cell."""
         layouts = {layout.variable: layout for layout in self.network.gaussians}
         return [
-            (layouts[v], self.network.cells_along(v, axis).reshape(self.size, -1, self.network.widths[v]))
+            (layouts[v], self.cells_along[v, axis].reshape(self.size, -1, self.network.widths[v]))
             for v, axis in self.uses
             if v in layouts
         ]
@@ -76,7 +81,7 @@ class Hidden:
         return self._cells(list(self.uses))
 
     def _cells(self, axes: list[tuple[int, int]]) -> Ints:
-        return np.hstack([np.empty((self.size, 0), np.int64), *(self.network.cells_along(*axis) for axis in axes)])
+        return np.hstack([np.empty((self.size, 0), np.int64), *(self.cells_along[axis] for axis in axes)])
 
     def alike(self, theta: Floats) -> tuple[int, int] | None:
         """Two states that its children's tables do not tell apart."""
@@ -121,4 +126,4 @@ def _is_mostly_unknown(network: Network, sample: Sample, v: int) -> bool:
     if is_mostly_missing == has_gaussian_child:
         return is_mostly_missing
     # With one of those two signs, it depends on whether some state is never seen.
-    return np.count_nonzero(np.bincount(sample.columns[v].astype(np.int32) + 1)[1:]) < len(network.states[v])
+    return not np.bincount(sample.columns[v].astype(np.int32) + 1, minlength=len(network.states[v]) + 1)[1:].all()

@@ -20,6 +20,7 @@ from core.problem import Problem
 from core.team import Team
 
 _SAME_OBJECTIVE, _SAME_INERTIA = 1e-3, 1e-5
+_WORTH_PRUNING = 0.5
 
 
 class Model:
@@ -33,16 +34,37 @@ class Model:
         has_fixed_gaussian = any(layout.spec.fixed for layout in self.network.gaussians)
         self.is_constrained = has_fixed_gaussian or not (self.parameters.rows.move_freely or self.network.is_kmeans)
         self.can_collapse = bool(self.network.gaussians) and not self.network.is_kmeans
-        self.passes = self._passes()
+        self.whole = self._whole_passes()
+        self.passes = self._pruned_passes() or self.whole
+        """What climbs run on. Unlike `whole`, it may know nothing of barren families."""
 
-    def _passes(self) -> Passes:
+    def _whole_passes(self) -> Passes:
         arguments = self.network, self.sample, self.memory_bytes, self.team
         if self.network.is_kmeans:
             return NearestPasses(*arguments)
         if is_plain_mixture(self.network) and not self.is_hard:
             return MixturePasses(*arguments)
-        factors = gaussian_factors(self.network, self.sample)
-        return Expector(Plan(*arguments, factors, with_terms=self.options.bootstrap > 0))
+        return self._circuits(prune=False)
+
+    def _pruned_passes(self) -> Passes | None:
+        """A second plan pays only where much is barren, as with sparse ratings."""
+        has_room = isinstance(self.whole, Expector) and self.whole.plan.size < self.memory_bytes // 16
+        if self.rules.leaps and self.options.max_iterations and has_room and self._barren_share() > _WORTH_PRUNING:
+            return self._circuits(prune=True)
+        return None
+
+    def _circuits(self, prune: bool) -> Expector:
+        arguments = self.network, self.sample, self.memory_bytes, self.team, gaussian_factors(self.network, self.sample)
+        return Expector(Plan(*arguments, prune=prune, with_terms=self.options.bootstrap > 0))
+
+    def _barren_share(self) -> float:
+        """Of the cells in some evenly spaced rows, those with nothing observed at or below them."""
+        network, rows = self.network, slice(None, None, 1 + self.sample.rows // 200)
+        informed = np.zeros((len(network.names), len(self.sample.weights[rows])), np.bool_)
+        for v in reversed(network.order):
+            informed[v] |= self.sample.columns[v][rows] >= 0 if v in self.sample.columns else v in self.sample.numbers
+            informed[network.parents[v]] |= informed[v]
+        return 1 - float(informed.mean())
 
     def resolution(self, objective: float) -> float:
         """Objectives closer than this are one optimum's. An inertia has units, so there it is relative."""
@@ -76,7 +98,7 @@ class Model:
         return Steps(loglik, objective, counts, update, np.empty(vectors * self.rules.stops_on_q), slope)
 
     def counts(self, theta: Floats, barren: bool = True) -> Floats:
-        return np.asarray(self.passes.expect(theta[None], barren=barren, hard=self.is_hard).counts[0])
+        return np.asarray(self.whole.expect(theta[None], barren=barren, hard=self.is_hard).counts[0])
 
     def unscorable(self, theta: Floats) -> CliquefitError:
         """Why the objective of a start is minus infinity."""

@@ -13,11 +13,14 @@ from core.inference.gaussian_factor import components_of, mirror_products
 from core.inference.nearest import nearest_pass
 from core.inference.passes import Expectation, Passes, Weighting
 from core.inference.points import Points, points_of
+from core.inference.runner import LANES
 from core.network import Network
 from core.team import Team
 
 _STRETCH_WORK = 20_000_000  # multiply-adds
 _LEAST_ROWS = 2_000
+# In a light pass the M-step's calls to numpy are most of the time, and one call serves a whole group.
+_LIGHT_WORK, _WIDEST = 500_000, 32
 
 
 def is_plain_mixture(network: Network) -> bool:
@@ -33,7 +36,8 @@ class _Direct(Passes):
         (self._layout,) = network.gaussians
         self._shares, self._weights = network.cells(network.parents[self._layout.variable][0]), sample.weights
         cells = self._layout.cells.stop - self._layout.cells.start
-        super().__init__(team, sample.rows * cells / 2, memory_bytes // (1000 * cells))
+        work = sample.rows * cells / 2
+        super().__init__(team, work, memory_bytes // (1000 * cells), _WIDEST if work < _LIGHT_WORK else LANES)
         parts = min(2 * math.ceil(self.work / _STRETCH_WORK), math.ceil(sample.rows / _LEAST_ROWS))
         stretches = [slice(*pair) for pair in itertools.pairwise(sample.rows * n // parts for n in range(parts + 1))]
 

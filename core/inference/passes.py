@@ -29,10 +29,10 @@ class Weighting(NamedTuple):
 
 
 class Passes(ABC):
-    def __init__(self, team: Team, work: float, lanes_that_fit: int) -> None:
+    def __init__(self, team: Team, work: float, lanes_that_fit: int, widest: int = LANES) -> None:
         """`work` is about the multiply-adds of a pass. Memory allows `lanes_that_fit` vectors at once in all."""
         self.work, self._team = work, team
-        self._widest = LANES if lanes_that_fit >= LANES * team.threads else 1
+        self._widest = widest if lanes_that_fit >= widest * team.threads else 1
         self._threads = max(1, min(team.threads, lanes_that_fit))
 
     @abstractmethod

@@ -66,13 +66,13 @@ class Plan:
         spare_cells = memory_bytes // (2 * CELL_BYTES) - REGIONS * self.structure.parameters
         self._budget = Budget(piece_cells=min(spare_cells, 2**30), slab_bytes=memory_bytes // 16)
         self._kept: list[tuple[slice, Slab | None]] = []
-        self.work, self.most_cells = 0.0, 0
+        self.work, self.most_cells, self.size = 0.0, 0, 0
 
         room = memory_bytes // 2 - sample.size - 2 * self._budget.slab_bytes
         for rows, slab in self._cut():
             kept = slab.packed() if factors else slab
-            room -= kept.size
-            self._kept.append((rows, kept if room >= 0 else None))
+            self.size += kept.size
+            self._kept.append((rows, kept if self.size <= room else None))
             self.work += slab.work
             self.most_cells = max([self.most_cells, *(shard.circuit.cells for shard in slab.shards)])
 

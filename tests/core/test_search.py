@@ -1,12 +1,15 @@
 """The search, the choice of size, the order of hidden states, notices and the bootstrap."""
 
 import math
+from contextlib import closing
 
 import numpy as np
 import pytest
 from pytest import approx
 
 from core.fitting.fit import Fit
+from core.fitting.model import Model
+from core.team import Team
 from tests.core import oracle
 from tests.core.helpers import TEXTBOOK, class_data, classes, fit, network, problem, variable, words
 
@@ -224,3 +227,23 @@ def test_a_row_whose_count_dwindles_away_has_no_interval():
 def test_weights_that_are_no_counts_are_pointed_out():
     data = {"columns": ["X", "w"], "rows": [["a", 0.01], ["b", 0.02]], "weight_column": "w"}
     assert "small_weights" in codes(fit(network(variable("X")), data, bootstrap=10))
+
+
+def test_leaving_barren_families_out_of_the_plan_changes_no_result(monkeypatch):
+    data = class_data(seed=3, rows=600, items=12, size=2, missing=0.7)
+    model, options = (
+        classes(data["columns"], 2),
+        {"restarts": 4, "bootstrap": 4, "prior": {"type": "dirichlet", "pseudocount": 0.5}},
+    )
+    with closing(Team()) as team:
+        planned = Model(problem(model, data), 0, team)
+    assert planned.passes.work < planned.whole.work
+    pruned = fit(model, data, **options)
+    monkeypatch.setattr("core.fitting.model._WORTH_PRUNING", 1)
+    whole = fit(model, data, **options)
+    assert pruned.objective == approx(whole.objective, abs=1e-6)
+    for name, table in whole.tables.items():
+        assert pruned.tables[name] == approx(table, abs=1e-4)
+        for field in ("expected_counts", "standard_errors"):
+            ours, theirs = (np.array(getattr(one.statistics[name], field)) for one in (pruned, whole))
+            assert ours == approx(theirs, rel=1e-3, abs=1e-4)
