@@ -15,11 +15,10 @@ from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export
 from core.formats.faults import Passage, at_line, unsupported_node
 from core.formats.layout import layout_of_properties, split_property
 from core.formats.names import NAMES_PROPERTY
-from core.formats.syntax import STRING, encoded, parse, passage_of, tokens_of, unquoted, without_comments
+from core.formats.syntax import STRING, encoded, parse, passage_of, text_of, tokens_of, unquoted, without_comments
 from core.formats.tables import Family, by_states, finite_numbers, numbers, spelled
 from core.limits import Limits
 from core.spec import NetworkModel
-from core.text import decoded
 
 _LABELS = rf'(?:[^;"{{}}()]++|{STRING})*+'
 _CELLS = r'[^;"{}()]*+'
@@ -73,7 +72,7 @@ def _parser() -> Lark:
 
 
 def read(content: bytes, limits: Limits) -> Draft:
-    text = decoded(content)
+    text = text_of(content)
     if "//" in text or "/*" in text:
         text = without_comments(text, _COMMENT)
     tree = parse(_parser(), text, limits, once_per_variable=("VARIABLE", "PROBABILITY"), language="BIF")

@@ -14,11 +14,10 @@ from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export
 from core.formats.faults import Passage, at_line, unsupported_node
 from core.formats.layout import Layout, point_in
 from core.formats.names import NAMES_PROPERTY, interval_names, named_states, point_names
-from core.formats.syntax import STRING, encoded, parse, passage_of, tokens_of, unquoted, without_comments
+from core.formats.syntax import STRING, encoded, parse, passage_of, text_of, tokens_of, unquoted, without_comments
 from core.formats.tables import Family, by_rows, numbers, spelled
 from core.limits import Limits
 from core.spec import NetworkModel
-from core.text import decoded
 
 _NAME = r'[^\s;"{}()|=,:]++'
 
@@ -92,7 +91,7 @@ class _Attributes:
 
 
 def read(content: bytes, limits: Limits) -> Draft:
-    text = without_comments(decoded(content), _COMMENT)
+    text = without_comments(text_of(content), _COMMENT)
     tree = parse(_parser(), text, limits, once_per_variable=("NODE", "POTENTIAL"), language="NET")
     nodes = [_node(block) for block in tree.find_data("node")]
     definitions = [_definition(block) for block in tree.find_data("potential")]

@@ -9,6 +9,7 @@ from lark import Lark, ParseTree, Token, UnexpectedCharacters, UnexpectedToken
 from core.errors import quote
 from core.formats.faults import Passage, at_line, check_count
 from core.limits import Limits
+from core.text import decoded
 
 # Repeats are possessive throughout, so that no input makes a pattern backtrack.
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
@@ -21,6 +22,11 @@ _ESCAPED = {"n": "\n", "t": "\t"}
 def encoded(blocks: Iterable[Iterable[str]]) -> bytes:
     """A file from blocks of lines."""
     return "".join(f"{line}\n" for block in blocks for line in block).encode()
+
+
+def text_of(content: bytes) -> str:
+    """Every line then ends in a line feed."""
+    return decoded(content).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def without_comments(text: str, pattern: re.Pattern[str]) -> str:

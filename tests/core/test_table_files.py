@@ -1,6 +1,10 @@
 import datetime
 import gzip
 import io
+import os
+import tempfile
+import tracemalloc
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -26,8 +30,9 @@ CELLS = {
 
 
 def read(content, limits=None, **hints):
-    content = content.encode() if isinstance(content, str) else content
-    return Table.from_bytes(read_table(content, limits or Limits(), Hints(**hints)).to_bytes())
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "table")).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Table.from_bytes(read_table(path, limits or Limits(), Hints(**hints)).to_bytes())
 
 
 def cells(content, **hints):
@@ -126,7 +131,7 @@ def test_hints_settle_doubts():
         ("a;b\n1,5;1.200\n2;15\n", "'1.200' in the column 'b'"),
         ("a,n\nx,1\ny,2\nTotal,3\n", "totals"),
         (b'--x\r\nContent-Disposition: form-data; name="f"\r\n\r\na\r\n1\r\n--x--\r\n', "a form"),
-        ("a\nŹle\nťle\n".encode("cp1250"), "`encoding`"),
+        ("a\nx\n".encode("utf-16-le"), "`encoding`"),
         (b"PK\x03\x04\x14\x00", "workbook"),
         (b"\x89PNG\r\n\x1a\n\0\0", "neither text nor Parquet"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -223,3 +228,35 @@ def test_any_text_is_read_or_refused(text):
         assert error.code == "invalid_data"
     else:
         assert all(len(column.codes) == table.rows > 0 for column in table.columns)
+
+
+def test_a_file_of_many_parts_with_quotes_and_windows_line_ends():
+    lines = [f'{n % 7}" nail,"{"x" * 50}"\r\n' if n == 3 else f'{n % 7},"{"y" * 50}"\r\n' for n in range(200_000)]
+    assert cells("a,b\r\n" + "".join(lines))["a"] == [line.partition(",")[0] for line in lines]
+    found = cells("a,b\r\n" + f'"{"x" * 20}\r\n{"y" * 20}",z\r\n' * 200_000)
+    assert found == {"a": [f"{'x' * 20}\n{'y' * 20}"] * 200_000, "b": ["z"] * 200_000}
+
+
+def test_a_gzip_bomb_is_refused_without_being_held():
+    bomb, limits = gzip.compress(b"a\n" * 2**24, 1), Limits(dataset_bytes=2**24)
+    refused("")  # loads the libraries
+    tracemalloc.start()
+    try:
+        assert refused(bomb, limits).code == "too_large"
+        assert tracemalloc.get_traced_memory()[1] < limits.dataset_bytes / 4
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("form", ["clean", "gzip", "parquet"])
+def test_a_pipe_is_read(form):
+    content, (outlet, inlet) = SAVED[form], os.pipe()
+    os.write(inlet, content.encode() if isinstance(content, str) else content)
+    os.close(inlet)
+    table = read_table(Path(f"/dev/fd/{outlet}"), Limits())
+    os.close(outlet)
+    assert (table.rows, [column.name for column in table.columns]) == (4, list(CELLS))
+
+
+def test_an_unnamed_code_page_keeps_labels_apart():
+    assert len(set(cells("a\nŹle\nťle\n".encode("cp1250"))["a"])) == 2

@@ -24,26 +24,20 @@ class Texts(NamedTuple):
     labels: pa.Array
     codes: Ints | None
 
+    @property
+    def rows(self) -> int:
+        return len(self.labels if self.codes is None else self.codes)
+
     def is_blank(self) -> bool:
         return not pc.any(pc.not_equal(pc.utf8_trim_whitespace(self.labels), "")).as_py()
 
-    def without_unused_labels(self) -> "Texts":
-        """A categorical column may list labels that no row holds, and those are not states."""
-        if self.codes is None or (used := np.bincount(self.codes, minlength=len(self.labels)) > 0).all():
-            return self
-        return Texts(self.name, self.labels.filter(used), (np.cumsum(used) - 1)[self.codes])
-
 
 def texts_of(name: str, cells: pa.ChunkedArray) -> Texts:
-    """Null is an empty cell."""
-    if not pa.types.is_dictionary(cells.type):
-        return Texts(name, cells.cast(pa.large_string()).fill_null("").combine_chunks(), None)
-    numbered = cells.combine_chunks()
-    labels, codes = numbered.dictionary.cast(pa.large_string()).fill_null(""), numbered.indices
-    if codes.null_count:
-        codes = codes.cast(pa.int32()).fill_null(len(labels))
-        labels = pa.concat_arrays([labels, pa.array([""], labels.type)])
-    return Texts(name, labels, codes.to_numpy().astype(code_type(len(labels))))
+    """From large strings, or a dictionary of them, with no nulls."""
+    whole = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    if not pa.types.is_dictionary(whole.type):
+        return Texts(name, whole, None)
+    return Texts(name, whole.dictionary, whole.indices.to_numpy().astype(code_type(len(whole.dictionary))))
 
 
 def joined(parts: Sequence[Texts]) -> Texts:

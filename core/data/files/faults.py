@@ -15,6 +15,13 @@ def unreadable(detail: str) -> CliquefitError:
     return refusal("invalid_data", "", detail)
 
 
+def ragged(line: int, cells: int, expected: int) -> CliquefitError:
+    return unreadable(
+        f"Line {line:,} has {cells:,} cell{'s' * (cells != 1)}, but the table has {expected:,}. Give each row a cell "
+        "per column, put cells that hold the separator in double quotes, and remove any notes below the table."
+    )
+
+
 def past_limit(limit: int, unit: str) -> CliquefitError:
     detail = f"The table passes the limit of {limit:,} {unit}. Leave out columns, or merge equal rows under a weight."
     return refusal("too_large", "", detail)

@@ -11,9 +11,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from core.data.files.faults import check_shape, unreadable
+from core.data.files.faults import check_shape, ragged, unreadable
 from core.data.files.hints import SEPARATORS, Hints
-from core.errors import CliquefitError
 from core.limits import Limits
 
 _HEAD_ROWS = 1200
@@ -37,7 +36,7 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     separator: str
     names: list[str]  # one per cell of a row; empty where the header gives none
-    lines_above: int  # the header's own included
+    data_line: int  # the first below the header
     sample: Sequence[Row]  # the first rows of data
 
 
@@ -49,21 +48,14 @@ def layout_of(head: str, limits: Limits, hints: Hints) -> Layout:
     width = _usual_width(rows)[0]
     check_shape(0, width, limits)
     if _has_row_names(rows, width, separator):
-        return Layout(separator, ["", *rows[0].cells], rows[0].last_line, rows[1:])
+        return Layout(separator, ["", *rows[0].cells], rows[0].last_line + 1, rows[1:])
     position = 0 if hints.header_line else _header_position(rows, width)
     header, sample = rows[position], rows[position + 1 :]
     # A separator may end the header alone, or the rows alone.
     if max(header.filled) >= width or any(max(row.filled) >= len(header.cells) for row in sample):
         width = len(header.cells)
     check_shape(0, width, limits)
-    return Layout(separator, (header.cells + [""] * width)[:width], header.last_line, sample)
-
-
-def ragged(line: int, cells: int, expected: int) -> CliquefitError:
-    return unreadable(
-        f"Line {line:,} has {cells:,} cell{'s' * (cells != 1)}, but the table has {expected:,}. Give each row a cell "
-        "per column, put cells that hold the separator in double quotes, and remove any notes below the table."
-    )
+    return Layout(separator, (header.cells + [""] * width)[:width], header.last_line + 1, sample)
 
 
 def _rows(head: str, separator: str, from_line: int) -> list[Row]:

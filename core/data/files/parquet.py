@@ -1,22 +1,25 @@
 """Parquet files. A typed cell becomes the label that it would be if it were sent as JSON."""
 
+from typing import BinaryIO
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
 from core.data.files import arrow_columns
+from core.data.files.arrow_columns import Texts
 from core.data.files.faults import check_names, check_shape, past_limit, unreadable
-from core.data.table import AnyColumn, Column, NumberColumn, Table
+from core.data.table import AnyColumn, Column, NumberColumn, Table, code_type
 from core.errors import quote
 from core.limits import Limits
 
 _NUMBER_BYTES = 8
 
 
-def read(content: bytes, limits: Limits) -> Table:
+def read(file: BinaryIO, limits: Limits) -> Table:
     try:
-        return _read(pa.py_buffer(content), limits)
+        return _read(pa.py_buffer(file.read()), limits)
     except MemoryError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
@@ -57,7 +60,15 @@ def _column(name: str, cells: pa.ChunkedArray) -> AnyColumn:
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     try:
         # Through text, so that a 32-bit 0.1 stays 0.1.
-        texts = arrow_columns.texts_of(name, cells.dictionary_encode())
+        texts = _texts(name, cells.dictionary_encode().combine_chunks())
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         raise unreadable(f"The column {quote(name)} holds neither text nor numbers. Leave it out.") from None
-    return arrow_columns.column_of(texts.without_unused_labels())
+    return arrow_columns.column_of(texts)
+
+
+def _texts(name: str, cells: pa.DictionaryArray) -> Texts:
+    """Null is an empty cell. A categorical column may list labels that no row holds, and those are not states."""
+    labels = pa.concat_arrays([cells.dictionary.cast(pa.large_string()).fill_null(""), pa.array([""], "large_string")])
+    codes = cells.indices.cast(pa.int32()).fill_null(len(labels) - 1).to_numpy()
+    used = np.bincount(codes, minlength=len(labels)) > 0
+    return Texts(name, labels.filter(used), (np.cumsum(used) - 1).astype(code_type(len(labels))).take(codes))
