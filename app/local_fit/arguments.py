@@ -59,6 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     data.add_argument("--separator", metavar="NAME", help="comma, semicolon, tab, bar or space (found from the file)")
     data.add_argument("--header-line", type=int, metavar="N", help="the line that names the columns (found)")
+    data.add_argument("--data-line", type=int, metavar="N", help="the first line of data, such as below units (found)")
     data.add_argument("--decimal", metavar="MARK", help="point or comma (found)")
     data.add_argument("--encoding", metavar="NAME", help="such as cp1251, if not UTF-8, UTF-16 or Windows-1252")
     fitting = parser.add_argument_group("fitting")

@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_json
 
 from app.local_fit.arguments import OPTIONS
 from core.data.files import read_table
-from core.data.files.hints import MAX_HEADER_LINE, Hints
+from core.data.files.hints import Hints
 from core.data.inline import table_from_inline
 from core.errors import CliquefitError, quote
 from core.formats import FORMATS, format_of, read_network
@@ -83,14 +83,12 @@ def _as_json(request: dict[str, Any]) -> bytes:
 
 
 def _hints(arguments: Namespace) -> Hints:
-    given = _given(arguments, *Hints._fields)
-    if not 1 <= given.get("header_line", 1) <= MAX_HEADER_LINE:
-        raise CliquefitError("invalid_request", f"--header-line must be from 1 to {MAX_HEADER_LINE}.")
     try:
-        return TypeAdapter(Hints).validate_python(given)
+        return TypeAdapter(Hints).validate_python(_given(arguments, *Hints._fields))
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        raise CliquefitError("invalid_request", f"--{error['loc'][0]}: {error['msg']}.") from None
+        flag = str(error["loc"][0]).replace("_", "-")
+        raise CliquefitError("invalid_request", f"--{flag}: {error['msg']}.") from None
 
 
 def _given(arguments: Namespace, *names: str) -> dict[str, Any]:

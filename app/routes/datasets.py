@@ -15,7 +15,7 @@ from app.problems import documented
 from app.requests import After, PageSize, stream_body
 from app.scratch import fill, scratch_file
 from app.service import CurrentService
-from core.data.files.hints import MAX_HEADER_LINE, CodePage, DecimalMark, Hints, Separator
+from core.data.files.hints import CodePage, DecimalMark, Hints, Line, Separator
 from core.spec import Text
 from store import datasets
 from store.datasets import Dataset, DatasetPage, DatasetSummary
@@ -27,11 +27,12 @@ router = APIRouter(tags=["datasets"])
 
 async def _hints(
     separator: Annotated[Separator | None, Query(description="Default: the one that fits the first lines.")] = None,
-    header_line: Annotated[int | None, Query(ge=1, le=MAX_HEADER_LINE, description="Counted from 1.")] = None,
+    header_line: Annotated[Line | None, Query(description="The line that names the columns, counted from 1.")] = None,
+    data_line: Annotated[Line | None, Query(description="The first line of data, such as below units.")] = None,
     decimal: Annotated[DecimalMark | None, Query(description="The mark before a number's fraction.")] = None,
     encoding: Annotated[CodePage | None, Query(description="Other than UTF-8, UTF-16 or Windows-1252.")] = None,
 ) -> Hints:
-    return Hints(separator, header_line, decimal, encoding)
+    return Hints(separator, header_line, data_line, decimal, encoding)
 
 
 @router.post("/datasets", status_code=201, response_model=Dataset, responses=documented(413), openapi_extra=FILE_BODY)

@@ -22,8 +22,6 @@ Data = Mapping[str, Any] | Sequence[Mapping[str, Any]] | Frame | str | os.PathLi
 Source = Sheet | Path | None  # None: the other fields name a dataset, or are for the service to refuse
 
 INLINE_CELLS = 200_000
-# So that the service has nothing to guess about a file that the client wrote.
-_CSV_LAYOUT: Layout = {"separator": "comma", "header_line": 1, "decimal": "point"}
 
 
 def split(data: Data) -> tuple[Source, Json]:
@@ -57,7 +55,7 @@ def is_small(sheet: Sheet) -> bool:
 def upload(connection: Connection, source: Sheet | Path, layout: Layout | None = None) -> str:
     """Returns the dataset's id."""
     with source.open("rb") if isinstance(source, Path) else _packed(source) as file:
-        query = {"name": source.name, **(layout or {})} if isinstance(source, Path) else _CSV_LAYOUT
+        query = {"name": source.name, **(layout or {})} if isinstance(source, Path) else _csv_layout(source)
         return str(connection.send("POST", "datasets", file, params=query).json()["id"])
 
 
@@ -78,6 +76,12 @@ def _packed(sheet: Sheet) -> Iterator[IO[bytes]]:
         (sheet.write_parquet or partial(_write_csv, sheet))(file)
         file.seek(0)
         yield file
+
+
+def _csv_layout(sheet: Sheet) -> Layout:
+    """So that the service has nothing to guess about a file that the client wrote."""
+    header_lines = len(",".join([*sheet.names, ""]).encode().splitlines())
+    return {"separator": "comma", "header_line": 1, "data_line": header_lines + 1, "decimal": "point"}
 
 
 def _write_csv(sheet: Sheet, file: IO[bytes]) -> None:

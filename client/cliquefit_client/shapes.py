@@ -35,6 +35,7 @@ class Layout(TypedDict, total=False):
 
     separator: Literal["comma", "semicolon", "tab", "bar", "space"]
     header_line: int
+    data_line: int
     decimal: Literal["point", "comma"]
     encoding: str
 

@@ -97,6 +97,10 @@ def test_files_as_people_save_them(form):
         ("1,2\n1,2\n2,1\n", {"1": ["1", "2"], "2": ["2", "1"]}),
         ("a;b\n1.234,5;1,2,3\nk.A.;1,2\n", {"a": ["1234.5", "k.A."], "b": ["1,2,3", "1,2"]}),
         ("a\tb\n1,200\tx\n15\tx\n", {"a": ["1,200", "15"], "b": ["x", "x"]}),
+        ("a,b\nNA,?\n1,2\n3,4\n", {"a": ["NA", "1", "3"], "b": ["?", "2", "4"]}),
+        ("a,b\n-,-\n1,2\n3,4\n-,-\n", {"a": ["-", "1", "3", "-"], "b": ["-", "2", "4", "-"]}),
+        ("a,b\nrare,\n" + "x,y\n" * 9, {"a": ["rare", *"x" * 9], "b": ["", *"y" * 9]}),
+        ("a,b\n(0;5],x\n(5;9],y\n(9;12],z\n", {"a": ["(0;5]", "(5;9]", "(9;12]"], "b": ["x", "y", "z"]}),
         ("a;b\n1,5;2.25\n2;3.125\n", {"a": ["1.5", "2"], "b": ["2.25", "3.125"]}),
     ],
 )
@@ -110,6 +114,10 @@ def test_hints_settle_doubts():
     assert cells("eye colour\ndark brown\n", separator="comma") == {"eye colour": ["dark brown"]}
     assert cells("Counts\n2025,2026\n3,4\n", header_line=2) == {"2025": ["3"], "2026": ["4"]}
     assert cells("a,,c\n1,2,3\n", header_line=1) == {"a": ["1"], "column 2": ["2"], "c": ["3"]}
+    assert cells(CLEAN.replace("\n", "\n,-,m\n", 1), data_line=3) == CELLS
+    assert cells("n\nnone\n1\n2\n", data_line=2) == {"n": ["none", "1", "2"]}
+    with pytest.raises(CliquefitError, match="must come after"):
+        read(f"Survey\n{CLEAN}", data_line=2)
     assert cells("city\nŁódź\n".encode("cp1250"), encoding="cp1250") == {"city": ["Łódź"]}
 
 
@@ -130,6 +138,12 @@ def test_hints_settle_doubts():
         ('a,b\nx,y\nx,y\n"x,y\nx,y\n', "quote in line 4"),
         ("a;b\n1,5;1.200\n2;15\n", "'1.200' in the column 'b'"),
         ("a,n\nx,1\ny,2\nTotal,3\n", "totals"),
+        (CLEAN + ",,\nSource: our survey,,\n", "a note"),
+        (CLEAN + CLEAN, "Row 4 repeats the header"),
+        ("Survey\n\n" + CLEAN.replace("\n", "\n,-,m\n", 1), "Line 4, with '-', seems to hold units"),
+        ("a,b\n(yes/no),\nyes,x\nno,y\n", "3 to begin below, or 2 if"),
+        ("a,b\n-,kg\nx,1\n-,2\n", "units"),
+        ("Q1,Q2\nDo you vote?,Do you read?\nQID1,QID2\n" + "yes,no\nno,yes\n" * 8, "4 to begin below"),
         (b'--x\r\nContent-Disposition: form-data; name="f"\r\n\r\na\r\n1\r\n--x--\r\n', "a form"),
         ("a\nx\n".encode("utf-16-le"), "`encoding`"),
         (b"PK\x03\x04\x14\x00", "workbook"),

@@ -16,7 +16,7 @@ from core.data.files.decimals import with_decimal_points
 from core.data.files.faults import check_names, check_shape, ragged, unreadable
 from core.data.files.hints import Hints
 from core.data.files.layout import Layout, layout_of
-from core.data.files.margins import without_margins
+from core.data.files.margins import refuse_units, without_margins
 from core.data.files.parts import Part, as_utf8, parts_of
 from core.data.table import Table
 from core.errors import CliquefitError
@@ -38,6 +38,8 @@ def read(file: BinaryIO, limits: Limits, hints: Hints) -> Table:
         with as_utf8(file, hints.encoding) as text:
             layout = layout_of(_head(text), limits, hints)
             check_names([name for name in layout.names if name])
+            if not hints.data_line:
+                refuse_units(layout.sample)
             rows, pieces = _columns_in_pieces(text, layout, limits, pool)
         texts = list(pool.map(arrow_columns.joined, (pieces.popleft() for _ in layout.names)))  # frees each when done
         texts = [own for name, own in zip(layout.names, texts, strict=True) if name or not own.is_blank()]

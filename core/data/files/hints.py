@@ -1,6 +1,8 @@
 """What a caller may say about a text file, where its content leaves a doubt."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
 
 Separator = Literal["tab", "semicolon", "comma", "bar", "space"]
 # In the order in which they are believed, where two fit a file equally well.
@@ -11,12 +13,12 @@ CodePage = Literal[
     "cp1257", "cp1258", "mac_roman", "utf-16-le", "utf-16-be",
 ]  # fmt: skip
 DecimalMark = Literal["point", "comma"]
-
-MAX_HEADER_LINE = 1000
+Line = Annotated[int, Field(ge=1, le=1000)]  # counted from 1
 
 
 class Hints(NamedTuple):
     separator: Separator | None = None
-    header_line: int | None = None  # counted from 1
+    header_line: Line | None = None
+    data_line: Line | None = None
     decimal: DecimalMark | None = None
     encoding: CodePage | None = None

@@ -19,7 +19,7 @@ _HEAD_ROWS = 1200
 _TITLE_ROWS = 30
 # Labels hold spaces too, so spaces separate only where most lines agree.
 _AGREEMENT_ON_SPACES = 0.7
-_NUMBER = re.compile(r"[+-]?\d[\d.,]*([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?\d[\d.,]*([eE][+-]?\d+)?")
 _COMMA_NUMBER = re.compile(r"^[+-]?\d+,\d+$", re.MULTILINE)
 
 
@@ -36,11 +36,20 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     separator: str
     names: list[str]  # one per cell of a row; empty where the header gives none
-    data_line: int  # the first below the header
+    data_line: int  # where the data begin
     sample: Sequence[Row]  # the first rows of data
 
 
 def layout_of(head: str, limits: Limits, hints: Hints) -> Layout:
+    layout = _found_layout(head, limits, hints)
+    if not (line := hints.data_line):
+        return layout
+    if line < layout.data_line:
+        raise unreadable(f"The header ends in line {layout.data_line - 1}, so `data_line` must come after that.")
+    return layout._replace(data_line=line, sample=[row for row in layout.sample if row.first_line >= line])
+
+
+def _found_layout(head: str, limits: Limits, hints: Hints) -> Layout:
     separator = SEPARATORS[hints.separator] if hints.separator else _separator(head, hints.header_line or 1)
     rows = _rows(head, separator, hints.header_line or 1)
     if not rows:
@@ -118,7 +127,7 @@ def _has_row_names(rows: Sequence[Row], width: int, separator: str) -> bool:
 def _is_data(rows: Sequence[Row], position: int) -> bool:
     """Names are not numbers, and do not come again in their own column."""
     cells = rows[position].cells
-    return any(map(_NUMBER.fullmatch, cells)) or any(
+    return any(map(NUMBER.fullmatch, cells)) or any(
         cell and cell == other for row in rows[position + 1 :] for cell, other in zip(cells, row.cells, strict=False)
     )
 
@@ -155,4 +164,4 @@ def _header_position(rows: Sequence[Row], width: int) -> int:
 def _is_remark(rows: Sequence[Row], position: int) -> bool:
     """Such as `Year,2026`: it begins with a word that no later row begins with."""
     word = rows[position].cells[0]
-    return not _NUMBER.fullmatch(word) and all(row.cells[0] != word for row in rows[position + 1 :])
+    return not NUMBER.fullmatch(word) and all(row.cells[0] != word for row in rows[position + 1 :])

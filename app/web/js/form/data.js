@@ -29,9 +29,11 @@ export function dataStep(onChange, signal) {
       option("", "automatic"),
       names.map((name) => option(name)),
     );
+  const line = () => h("input", { type: "number", min: 1, placeholder: "automatic" });
   const layout = {
     separator: menu("comma", "semicolon", "tab", "bar", "space"),
-    header_line: h("input", { type: "number", min: 1, placeholder: "automatic" }),
+    header_line: line(),
+    data_line: line(),
     decimal: menu("point", "comma"),
     encoding: h("input", { placeholder: "automatic" }),
   };
