@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic_core import to_json
 
 from core.accumulate import accumulated
-from core.cpts import labelled_tables
+from core.cpts import labelled_document, labelled_tables
 from core.data.description import described
 from core.data.files import read_table
 from core.data.files.hints import Hints
@@ -52,7 +52,7 @@ def import_network(content: bytes, format: Format, limits: Limits) -> bytes:
 
 def cpts_json(stored: StoredResult) -> bytes:
     fitted = stored.fitted()
-    return labelled_tables(fitted.result.model, fitted.statistics).model_dump_json(exclude_none=True).encode()
+    return to_json(labelled_document(fitted.result.model, fitted.statistics))
 
 
 def cpts_csv(stored: StoredResult) -> bytes:

@@ -2,65 +2,62 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
-from core.result import Cpt, CptRow, Cpts, GaussianRow, GaussianTable, TableStatistics
+from core.result import Cpts, TableStatistics
 from core.shorthand import CLUSTER, as_network
 from core.spec import CategoricalVariable, FittedModel, GaussianVariable, KMeansModel
 
-_Value = TypeVar("_Value")
+_Json = dict[str, Any]
 
 
 def labelled_tables(model: FittedModel, statistics: Mapping[str, TableStatistics]) -> Cpts:
+    return Cpts.model_validate(labelled_document(model, statistics))
+
+
+def labelled_document(model: FittedModel, statistics: Mapping[str, TableStatistics]) -> _Json:
+    """The same as plain JSON values, which spares a download an object for each row."""
     variables = as_network(model).variables
     states = {variable.name: variable.states or [] for variable in variables}
     if isinstance(model, KMeansModel):
         states[CLUSTER] = list(map(str, range(model.clusters)))
-    cpts, gaussians = [], []
+    document: _Json = {"cpts": []}
     for variable in variables:
-        configurations = itertools.product(*(states[parent] for parent in variable.parents))
-        given = [dict(zip(variable.parents, own, strict=True)) for own in configurations]
+        configurations = itertools.product(*([(parent, s) for s in states[parent]] for parent in variable.parents))
+        rows: list[_Json] = [{"given": dict(own)} for own in configurations]
         if isinstance(variable, GaussianVariable):
-            gaussians.append(_gaussian(variable, given, statistics[variable.name]))
+            document.setdefault("gaussians", []).append(_gaussian(variable, rows, statistics[variable.name]))
         elif not isinstance(model, KMeansModel):
-            cpts.append(_table(variable, given, statistics[variable.name]))
-    return Cpts(cpts=cpts, gaussians=gaussians or None)
+            document["cpts"].append(_table(variable, rows, statistics[variable.name]))
+    return document
 
 
-def _table(variable: CategoricalVariable, given: list[dict[str, str]], known: TableStatistics) -> Cpt:
+def _table(variable: CategoricalVariable, rows: list[_Json], known: TableStatistics) -> _Json:
     states = variable.states or []
-    rows = [
-        CptRow(given=own, probabilities=_labelled(states, variable.cpt, row) or {}, **_support(states, known, row))
-        for row, own in enumerate(given)
-    ]
-    return Cpt(variable=variable.name, states=states, parents=variable.parents, rows=rows)
+    _add_labelled(rows, "probabilities", states, variable.cpt)
+    _add_support(rows, states, known)
+    return {"variable": variable.name, "states": states, "parents": variable.parents, "rows": rows}
 
 
-def _gaussian(variable: GaussianVariable, given: list[dict[str, str]], known: TableStatistics) -> GaussianTable:
+def _gaussian(variable: GaussianVariable, rows: list[_Json], known: TableStatistics) -> _Json:
     columns = variable.column_names
-    rows = [
-        GaussianRow(
-            given=own,
-            means=_labelled(columns, variable.means, row) or {},
-            covariances=variable.covariances[row] if variable.covariances else None,
-            covariance_errors=known.covariance_errors[row]
-            if known.covariance_errors and variable.covariances
-            else None,
-            **_support(columns, known, row),
-        )
-        for row, own in enumerate(given)
-    ]
-    return GaussianTable(variable=variable.name, columns=columns, parents=variable.parents, rows=rows)
+    _add_labelled(rows, "means", columns, variable.means)
+    for number, row in enumerate(rows):
+        row["covariances"] = variable.covariances and variable.covariances[number]
+        if variable.covariances and known.covariance_errors and (errors := known.covariance_errors[number]):
+            row["covariance_errors"] = errors
+    _add_support(rows, columns, known)
+    return {"variable": variable.name, "columns": columns, "parents": variable.parents, "rows": rows}
 
 
-def _support(labels: list[str], known: TableStatistics, row: int) -> dict[str, Any]:
-    return {
-        "expected_count": known.expected_counts[row],
-        "standard_errors": _labelled(labels, known.standard_errors, row),
-        "intervals": _labelled(labels, known.intervals, row),
-    }
+def _add_support(rows: list[_Json], labels: list[str], known: TableStatistics) -> None:
+    for row, count in zip(rows, known.expected_counts, strict=True):
+        row["expected_count"] = count
+    _add_labelled(rows, "standard_errors", labels, known.standard_errors)
+    _add_labelled(rows, "intervals", labels, known.intervals)
 
 
-def _labelled(labels: list[str], table: Sequence[Sequence[_Value] | None] | None, row: int) -> dict[str, _Value] | None:
-    values = table[row] if table else None
-    return dict(zip(labels, values, strict=True)) if values else None
+def _add_labelled(rows: list[_Json], key: str, labels: list[str], table: Sequence[Sequence[Any] | None] | None) -> None:
+    for row, values in zip(rows, table or (), strict=False):
+        if values:
+            row[key] = dict(zip(labels, values, strict=True))

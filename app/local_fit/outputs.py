@@ -10,7 +10,7 @@ from pydantic_core import to_json
 
 from app.local_fit.inputs import EXTENSIONS, is_json
 from core.accumulate import accumulated
-from core.cpts import labelled_tables
+from core.cpts import labelled_document
 from core.errors import CliquefitError
 from core.formats import format_of, write_network
 from core.result import Fitted
@@ -40,9 +40,9 @@ def _fault(path: Path, data_file: Path) -> str | None:
 
 
 def check_model_suits(model: AnyModel, arguments: Namespace) -> None:
-    needs_tables = [f"write {path}" for path in arguments.output if not is_json(path)] + [
-        "accumulate"
-    ] * arguments.accumulate
+    needs_tables = [f"write {path}" for path in arguments.output if not is_json(path)]
+    if arguments.accumulate:
+        needs_tables.append("accumulate")
     if needs_tables and any(variable.kind == "gaussian" for variable in as_network(model).variables):
         raise CliquefitError("unsupported", f"Cannot {needs_tables[0]}: that takes a model with no continuous columns.")
 
@@ -54,19 +54,16 @@ def with_counts_as_confidence(fitted: Fitted) -> Fitted:
 
 def result_json(fitted: Fitted) -> bytes:
     """The API's `/result` and `/cpts` in one document."""
-    tables = labelled_tables(fitted.result.model, fitted.statistics)
-    return to_json(fitted.result.model_dump() | tables.model_dump(exclude_none=True)) + b"\n"
+    return to_json(fitted.result.model_dump() | labelled_document(fitted.result.model, fitted.statistics)) + b"\n"
 
 
 def write_outputs(fitted: Fitted, paths: list[Path]) -> None:
     faults = []
     for path in paths:
+        format = format_of(path)
         try:
-            format = format_of(path)
-            _replace(
-                path.resolve(),
-                write_network(as_network(fitted.result.model), format) if format else result_json(fitted),
-            )
+            content = write_network(as_network(fitted.result.model), format) if format else result_json(fitted)
+            _replace(path.resolve(), content)
         except (OSError, CliquefitError) as error:
             faults.append(f"Cannot write {path}: {getattr(error, 'strerror', None) or str(error).rstrip('.')}.")
     if faults:

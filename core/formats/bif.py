@@ -11,12 +11,12 @@ from lark import Lark, ParseTree, Token
 from core.arrays import Floats, Ints
 from core.errors import quote, quote_all
 from core.formats.draft import Definition, Draft, Node
-from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export_of, network_layout
+from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export_of
 from core.formats.faults import Passage, at_line, unsupported_node
-from core.formats.layout import layout_of_properties, split_property
+from core.formats.layout import layout_of_properties, network_meta, split_property
 from core.formats.names import NAMES_PROPERTY
 from core.formats.syntax import STRING, encoded, parse, passage_of, text_of, tokens_of, unquoted, without_comments
-from core.formats.tables import Family, by_states, finite_numbers, numbers, spelled
+from core.formats.tables import Family, by_states, finite_numbers, numbers, spelled, spelled_rows
 from core.limits import Limits
 from core.spec import NetworkModel
 
@@ -80,7 +80,7 @@ def read(content: bytes, limits: Limits) -> Draft:
     declared = {node.name for node in nodes}
     definitions = [_definition(block, declared) for block in tree.find_data("probability")]
     label = next((_properties(block).get("label") or _name(block) for block in tree.find_data("network")), None)
-    return Draft(nodes, definitions, network_layout(label).as_meta())
+    return Draft(nodes, definitions, network_meta(label))
 
 
 def _name(block: ParseTree) -> str:
@@ -241,11 +241,12 @@ def _variable_block(node: ExportedNode) -> Iterator[str]:
 
 
 def _probability_block(export: Export, node: ExportedNode) -> Iterator[str]:
+    rows = spelled_rows(node.cpt, ", ")
     if parents := export.parents(node):
         yield f"probability ( {node.name} | {', '.join(parent.name for parent in parents)} ) {{"
-        for given, row in zip(itertools.product(*(parent.states for parent in parents)), node.cpt, strict=True):
-            yield f"  ({', '.join(given)}) {spelled(row, ', ')};"
+        for given, row in zip(itertools.product(*(parent.states for parent in parents)), rows, strict=True):
+            yield f"  ({', '.join(given)}) {row};"
     else:
         yield f"probability ( {node.name} ) {{"
-        yield f"  table {spelled(node.cpt[0], ', ')};"
+        yield f"  table {rows[0]};"
     yield "}"

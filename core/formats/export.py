@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass, replace
 
 from core.errors import quote, refusal
-from core.formats.layout import Layout, layout_in
+from core.formats.layout import UNNAMED, Layout, layout_in
 from core.formats.names import Role, identifier, names_property, stand_ins
 from core.graph import graph_of
 from core.limits import Limits
 from core.spec import CategoricalVariable, NetworkModel
 
-UNNAMED = "unknown"  # what other tools call a network with no name
 # For a character class: what XML forbids, and what would end a line.
 CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff"
 
@@ -79,8 +78,3 @@ def export_of(model: NetworkModel, alphabet: Alphabet) -> Export:
     in_order = all(parent < v for v, parents in enumerate(graph.parents) for parent in parents)
     order = list(range(len(nodes))) if in_order else graph.order
     return Export(identifier(title, alphabet.name), replace(layout, label=title), nodes, order)
-
-
-def network_layout(label: str | None, size: tuple[float, float] | None = None) -> Layout:
-    """For a reader: the placeholder is no name."""
-    return Layout(None if label == UNNAMED else label, size=size)

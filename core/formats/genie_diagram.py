@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
-from core.formats.export import Alphabet, Export, network_layout
-from core.formats.layout import Layout, Point, layout_in, points_in
+from core.formats.export import Alphabet, Export
+from core.formats.layout import Layout, Point, layout_in, network_meta, points_in
 from core.formats.markup import Element, add, attribute
 from core.formats.names import stand_ins
 from core.formats.tables import spelled
@@ -26,8 +26,8 @@ def node_layouts(root: Element) -> dict[str, Layout]:
     return _layouts(root, "node")
 
 
-def network_meta(root: Element) -> dict[str, JsonValue]:
-    meta = network_layout(heading(root, "name") or attribute(root, "id")).as_meta()
+def diagram_meta(root: Element) -> dict[str, JsonValue]:
+    meta = network_meta(heading(root, "name") or attribute(root, "id"))
     boxes: dict[str, JsonValue] = {name: layout.as_meta() for name, layout in _layouts(root, "submodel").items()}
     whole = meta | {"submodels": boxes}
     # Past the limit only the submodels' own boxes are lost: each node still names its submodel.

@@ -10,6 +10,7 @@ from core.formats.tables import finite_numbers
 
 Point = tuple[float, float]
 
+UNNAMED = "unknown"  # what other tools call a network with no name
 _FARTHEST = 1e9  # other tools keep coordinates in 32 bits
 _PROPERTY = re.compile(r"\s*(\w*)\s*=?(.*)", re.DOTALL)
 
@@ -25,6 +26,10 @@ class Layout:
 
     def as_meta(self) -> dict[str, JsonValue]:
         return {key: _as_json(value) for key, value in vars(self).items() if value}
+
+
+def network_meta(label: str | None, size: Point | None = None) -> dict[str, JsonValue]:
+    return Layout(None if label == UNNAMED else label, size=size).as_meta()
 
 
 def layout_in(meta: JsonValue) -> Layout:

@@ -10,12 +10,12 @@ from lark import Lark, ParseTree, Token
 from core.arrays import Floats
 from core.errors import quote
 from core.formats.draft import Definition, Draft, Node
-from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export_of, network_layout
+from core.formats.export import CONTROLS, Alphabet, Export, ExportedNode, export_of
 from core.formats.faults import Passage, at_line, unsupported_node
-from core.formats.layout import Layout, point_in
+from core.formats.layout import Layout, network_meta, point_in
 from core.formats.names import NAMES_PROPERTY, interval_names, named_states, point_names
 from core.formats.syntax import STRING, encoded, parse, passage_of, text_of, tokens_of, unquoted, without_comments
-from core.formats.tables import Family, by_rows, numbers, spelled
+from core.formats.tables import Family, by_rows, numbers, spelled, spelled_rows
 from core.limits import Limits
 from core.spec import NetworkModel
 
@@ -98,7 +98,7 @@ def read(content: bytes, limits: Limits) -> Draft:
     header = next(tree.find_pred(lambda block: block.data in ("net", "class")), tree)
     attributes = _Attributes(header)
     label = attributes.text("label") or attributes.text("name") or "".join(tokens_of(header, "NAME"))
-    return Draft(nodes, definitions, network_layout(label, point_in(attributes.text("node_size"))).as_meta())
+    return Draft(nodes, definitions, network_meta(label, point_in(attributes.text("node_size"))))
 
 
 def _node(block: ParseTree) -> Node:
@@ -165,7 +165,7 @@ def _potential_block(export: Export, node: ExportedNode) -> Iterator[str]:
     given = " | " + " ".join(parent.name for parent in parents) if parents else ""
     sizes = [len(parent.states) for parent in parents]
     yield f"\npotential ({node.name}{given})\n{{"
-    yield f"    data = {_nested([f'({spelled(row)})' for row in node.cpt], sizes)};"
+    yield f"    data = {_nested([f'({row})' for row in spelled_rows(node.cpt)], sizes)};"
     if node.confidence:
         yield f"    experience = {_nested(list(map(repr, node.confidence)), sizes)};"
     yield "}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from pydantic_core import to_json
 
 from core.arrays import Floats
 from core.errors import quote
@@ -74,9 +75,9 @@ def by_states(passage: Passage, family: Family) -> Floats:
 
 
 def spelled(values: Iterable[float], separator: str = " ") -> str:
-    """The shortest text that reads back as exactly these numbers."""
-    return separator.join(map(repr, values))
+    return spelled_rows([list(values)], separator)[0]
 
 
-def spelled_rows(rows: Sequence[Sequence[float]], separator: str) -> str:
-    return separator.join(map(spelled, rows))
+def spelled_rows(rows: Sequence[Sequence[float]], separator: str = " ") -> list[str]:
+    """The shortest texts that read back as exactly these numbers. JSON's writer is several times as fast as `repr`."""
+    return to_json(rows).decode()[2:-2].replace("],[", "\n").replace(",", separator).split("\n")

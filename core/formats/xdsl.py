@@ -50,7 +50,7 @@ def read(content: bytes, limits: Limits) -> Draft:
         )
         table = partial(_TABLES[kind], element)
         definitions.append(Definition(line, name, _parents(element, writer), table, fixed=kind == "deterministic"))
-    return Draft(nodes, definitions, genie_diagram.network_meta(root))
+    return Draft(nodes, definitions, genie_diagram.diagram_meta(root))
 
 
 def _node_elements(root: Element) -> Iterator[Element]:
@@ -145,6 +145,6 @@ def _write_node(nodes: Element, export: Export, node: ExportedNode) -> None:
     if deterministic:
         add(element, "resultingstates", " ".join(node.states[row.index(1)] for row in node.cpt))
     else:
-        add(element, "probabilities", spelled_rows(node.cpt, " "))
+        add(element, "probabilities", " ".join(spelled_rows(node.cpt)))
     if node.names_property:
         add(element, "property", node.names_property, {"id": NAMES_PROPERTY})

@@ -8,9 +8,9 @@ from lxml import etree
 from core.errors import quote
 from core.formats import markup
 from core.formats.draft import Definition, Draft, Node
-from core.formats.export import CONTROLS, Alphabet, export_of, network_layout
+from core.formats.export import CONTROLS, Alphabet, export_of
 from core.formats.faults import at_line, check_count, unsupported_node
-from core.formats.layout import layout_of_properties, split_property
+from core.formats.layout import layout_of_properties, network_meta, split_property
 from core.formats.markup import Element, add, attribute, line_of, only, texts
 from core.formats.names import NAMES_PROPERTY
 from core.formats.tables import by_rows, by_states, spelled, spelled_rows
@@ -34,7 +34,7 @@ def read(content: bytes, limits: Limits) -> Draft:
         nodes.append(_node(element))
     version = attribute(root, "version")
     definitions = [_definition(element, version) for element in networks[0].iter("definition", "probability")]
-    return Draft(nodes, definitions, network_layout("".join(texts(networks[0], "name"))).as_meta())
+    return Draft(nodes, definitions, network_meta("".join(texts(networks[0], "name"))))
 
 
 def _node(element: Element) -> Node:
@@ -78,5 +78,5 @@ def write(model: NetworkModel) -> bytes:
         add(definition, "FOR", node.name)
         for parent in export.parents(node):
             add(definition, "GIVEN", parent.name)
-        add(definition, "TABLE", spelled_rows(node.cpt, "\n        "))
+        add(definition, "TABLE", "\n        ".join(spelled_rows(node.cpt)))
     return markup.serialized(root)
