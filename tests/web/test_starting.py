@@ -64,6 +64,21 @@ def test_a_mixture_is_fitted_to_the_columns_picked(page, api):
     assert (result["data"]["ignored_columns"], len(result["restarts"])) == (["donates"], 2 * 3)
 
 
+def test_k_means_takes_the_numeric_columns(page, api, tmp_path):
+    (tmp_path / "points.csv").write_text("name,x\n,cm\na,0\nb,2\nc,10\nd,12\n")
+    page.goto("/#/new")
+    page.get_by_role("radio", name="K-means").check()
+    page.get_by_text("Misread?").click()
+    page.get_by_label("Data line").fill("3")
+    page.get_by_label("Data file").set_input_files(tmp_path / "points.csv")
+    expect(page.get_by_text("1 used, 1 left out")).to_be_visible()
+    page.get_by_label("Clusters").fill("2")
+    page.get_by_role("button", name="Start the fit").click()
+    expect(page.get_by_role("region", name="Centers")).to_be_visible()
+    result, _ = api.outcome(page.url.rpartition("/")[2])
+    assert sorted(result["model"]["centers"]) == [pytest.approx([1]), pytest.approx([11])]
+
+
 def test_a_network_file_needs_its_hidden_variables_ticked(page, api, tmp_path):
     fit_id = api.submit(workloads.tiny())
     api.outcome(fit_id)

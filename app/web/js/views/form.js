@@ -4,6 +4,7 @@ import { startFit } from "../api.js";
 import { card, choice, field, h, replace, setTitle } from "../dom.js";
 import { examples } from "../examples.js";
 import { dataStep } from "../form/data.js";
+import { kmeansModel } from "../form/kmeans.js";
 import { mixtureModel } from "../form/mixture.js";
 import { networkModel } from "../form/network.js";
 import { errorArea } from "../problems.js";
@@ -21,6 +22,7 @@ export function showForm(view, signal) {
   const kinds = new Map([
     ["Network", networkModel()],
     ["Mixture", mixtureModel()],
+    ["K-means", kmeansModel()],
   ]);
   const data = dataStep((columns) => kinds.forEach((kind) => kind.setColumns(columns)), signal);
 
