@@ -14,38 +14,54 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+COMMAND = [str(Path(sys.executable).with_name("cliquefit")), "serve"]
+START_SECONDS = 300  # the very first start compiles the kernels
+STOP_SECONDS = 10
+
+_open = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+
 
 @contextlib.contextmanager
 def temporary_service() -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
+    url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + START_SECONDS
     with tempfile.TemporaryDirectory() as folder:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("CLIQUEFIT_")}
         environment |= {"CLIQUEFIT_DATA_DIR": folder, "CLIQUEFIT_LOG_LEVEL": "warning"}
-        command = [str(Path(sys.executable).with_name("cliquefit")), "serve", "--port", str(port)]
-        with subprocess.Popen(command, env=environment) as service:
+        with subprocess.Popen([*COMMAND, "--port", str(port)], env=environment) as service:
             try:
-                while not _answers(port):
+                while not _is_ready(url):
                     if service.poll() is not None:
                         sys.exit("The service did not start.")
+                    if time.monotonic() > deadline:
+                        sys.exit(f"The service was not ready after {START_SECONDS} s. `make serve` shows its log.")
                     time.sleep(0.05)
-                yield f"http://127.0.0.1:{port}"
+                yield url
             finally:
                 service.terminate()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    service.wait(STOP_SECONDS)
+                service.kill()
 
 
-def _answers(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+def _is_ready(url: str) -> bool:
+    try:
+        with _open(f"{url}/readyz", timeout=2):
+            return True
+    except OSError:
+        return False
 
 
 def call(url: str, body: bytes | None = None) -> Any:
     request = urllib.request.Request(url, body, {"Content-Type": "application/json", "Prefer": "wait=60"})
     try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+        with _open(request, timeout=120) as response:
             return json.load(response)
     except urllib.error.HTTPError as refusal:
         sys.exit(json.load(refusal)["detail"])
+    except OSError as error:
+        sys.exit(f"The service stopped answering: {error}")
 
 
 def print_table(table: dict[str, Any]) -> None:
@@ -56,10 +72,7 @@ def print_table(table: dict[str, Any]) -> None:
 
 
 def main(request: Path) -> None:
-    print(
-        "Starting the service. The very first start compiles its kernels, which can take a minute.",
-        flush=True,
-    )
+    print("Starting the service. The very first start compiles its kernels, which can take a minute.", flush=True)
     with temporary_service() as url:
         print(f"POST /fits with {request.name}", flush=True)
         job = call(f"{url}/fits", request.read_bytes())
