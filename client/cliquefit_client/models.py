@@ -16,8 +16,11 @@ _FORMATS: dict[str, Format] = {
     ".bif": "bif",
     ".bifxml": "xmlbif",
     ".xmlbif": "xmlbif",
+    ".xbif": "xmlbif",
     ".xml": "xmlbif",
     ".net": "net",
+    ".hugin": "net",
+    ".oobn": "net",
     ".xdsl": "xdsl",
 }
 

@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pytest
 from pytest import approx
 
 from cliquefit_client import RefusedError
+from cliquefit_client.models import format_of
+from core.formats import FORMATS
 
 AWKWARD = 'a,"b";\nc'
 COLUMNS = {
@@ -70,6 +73,17 @@ def test_a_file_is_uploaded_for_one_fit_or_kept_for_many(client, api, tmp_path):
     assert client.fit(MODEL, str(path)).loglik == client.fit(MODEL, kept).loglik == client.fit(MODEL, kept).loglik
     client.delete_upload(kept)
     assert api.get(f"/datasets/{kept['dataset_id']}").status_code == 404
+
+
+def test_a_first_row_that_looks_like_units_is_data(client, route):
+    rows = [{"size\nin cm": size} for size in ("none", 1, 2, 2)]
+    fit = client.fit({"variables": [{"name": "size\nin cm"}]}, rows)
+    assert fit.tables["size\nin cm"]["rows"][0]["probabilities"] == approx({"1": 0.25, "2": 0.5, "none": 0.25})
+
+
+def test_every_extension_of_the_service_is_known():
+    for name, kind in FORMATS.items():
+        assert {format_of(Path(f"model{own}")) for own in (kind.extension, *kind.other_extensions)} == {name}
 
 
 def test_a_files_layout_can_be_given(client, tmp_path):

@@ -5,7 +5,17 @@ import { choice, h, replace } from "../dom.js";
 import { plural } from "../format.js";
 import { dropZone } from "./drop.js";
 
-const FORMATS = { bif: "bif", bifxml: "xmlbif", xmlbif: "xmlbif", xml: "xmlbif", net: "net", xdsl: "xdsl" };
+const FORMATS = {
+  bif: "bif",
+  bifxml: "xmlbif",
+  xmlbif: "xmlbif",
+  xbif: "xmlbif",
+  xml: "xmlbif",
+  net: "net",
+  hugin: "net",
+  oobn: "net",
+  xdsl: "xdsl",
+};
 const loose = (name) => String(name).trim().toLowerCase();
 
 async function modelIn(file) {
