@@ -26,7 +26,7 @@ _HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 40
 _MOST_HEAD_BYTES = 8 * 2**20
 # Small parts stay in the processor's cache, but each of a part's columns costs some calls from Python.
-_PART_BYTES_PER_COLUMN = 2**14
+_PART_BYTES_PER_COLUMN = 2**13
 _LEAST_PART_BYTES, _MOST_PART_BYTES = 2**22, 2**25
 _FEW_LABELS = 40
 # Each one costs a call from Arrow into Python.
