@@ -223,8 +223,8 @@ def dot(a: NDArray[np.floating[Any]], b: NDArray[np.floating[Any]]) -> float:
 
 @inlined
 def copy(source: Floats, target: Floats) -> None:
-    """Assigning to a slice would allocate."""
-    for at in range(len(source)):
+    """As much as `target` holds. Assigning to a slice would allocate."""
+    for at in range(len(target)):
         target[at] = source[at]
 
 
@@ -277,7 +277,9 @@ def load_column(matrix: Floats, column: int, like: Lanes) -> Lanes:
     """A row per lane. Spare lanes repeat the last row, so that they stay as well behaved as it is."""
     lanes = splat(0.0, like)
     for index in range(width(like)):
-        lanes = with_lane(lanes, matrix[min(index, len(matrix) - 1), column], index)
+        lanes = with_lane(
+            lanes, matrix[np.uint64(min(index, len(matrix) - 1) if index else 0), np.uint64(column)], index
+        )
     return lanes
 
 
@@ -285,4 +287,4 @@ def load_column(matrix: Floats, column: int, like: Lanes) -> Lanes:
 def store_column(matrix: Floats, column: int, lanes: Lanes) -> None:
     for index in range(width(lanes)):
         if index < len(matrix):
-            matrix[index, column] = lane(lanes, index)
+            matrix[np.uint64(index), np.uint64(column)] = lane(lanes, index)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from core.arrays import Element, Flags, Floats, Ints
 from core.compiled import inlined, lean_kernel
 from core.knowledge import Knowledge
+from core.lanes import Lanes, if_less, lane_sum, lanes_of_width, larger, load, store
 from core.network import Network
 
 # EM never moves a zero, so a starting one is raised to this share of its row's uniform value.
@@ -18,6 +19,8 @@ FLOOR = 1e-100
 # A leap goes no lower than this unless EM does, since the way back up is long.
 _LEAP_FLOOR = 1e-10
 _DORMANT, _REVIVED, _STIRRING = 1e-5, 1e-4, 1.001
+_ONE, _FOUR = lanes_of_width(1), lanes_of_width(4)
+_LONG_ROW = 8
 
 
 class Slope(NamedTuple):
@@ -103,9 +106,14 @@ def _cells(rows: TableRows, row: int) -> range:
 
 
 @inlined
-def _sum(values: Floats, cells: range) -> float:
-    total = 0.0
-    for cell in cells:
+def _sum(values: Floats, rows: TableRows, row: int) -> float:
+    first, end, total = rows.starts[row], rows.starts[row + 1], 0.0
+    if end - first >= _LONG_ROW:
+        sums = load(values, first, _FOUR)
+        for at in range(first + 4, end - 3, 4):
+            sums = sums + load(values, at, _FOUR)
+        first, total = end - (end - first) % 4, lane_sum(sums)
+    for cell in range(np.uint64(first), np.uint64(end)):
         total += values[cell]
     return total
 
@@ -114,12 +122,22 @@ def _sum(values: Floats, cells: range) -> float:
 def _normalise_rows(rows: TableRows, counts: Floats, theta: Floats) -> None:
     """A row without counts takes its given values."""
     for row in range(len(rows.starts) - 1):
-        total = _sum(counts, _cells(rows, row))
-        for cell in _cells(rows, row):
-            if total > 0:
-                theta[cell] = max(counts[cell] / total, FLOOR) if counts[cell] > 0 else 0.0
-            else:
+        at, end, total = rows.starts[row], rows.starts[row + 1], _sum(counts, rows, row)
+        if not total > 0:
+            for cell in _cells(rows, row):
                 theta[cell] = rows.given[cell]
+            continue
+        while at + 4 <= end:
+            store(theta, at, _share(load(counts, at, _FOUR), total))
+            at += 4
+        while at < end:
+            store(theta, at, _share(load(counts, at, _ONE), total))
+            at += 1
+
+
+@inlined
+def _share(count: Lanes, total: float) -> Lanes:
+    return if_less(0.0, count, larger(count / total, FLOOR), 0.0)
 
 
 @lean_kernel
@@ -165,7 +183,7 @@ def _gain_in_q(rows: TableRows, counts: Floats, old: Floats, new: Floats) -> flo
 def _write_slope(rows: TableRows, theta: Floats, counts: Floats, update: Floats, slope: Slope) -> None:
     """The coordinates are square roots, in which a row's information is its count in every direction."""
     for row in range(len(rows.starts) - 1):
-        total = _sum(counts, _cells(rows, row))
+        total = _sum(counts, rows, row)
         for cell in _cells(rows, row):
             slope.metric[cell] = total
     for cell in range(rows.starts[-1]):
@@ -186,7 +204,7 @@ def leap_tables(rows: TableRows, metric: Floats, theta: Floats, update: Floats, 
         for cell in _cells(rows, row):
             floor = _LEAP_FLOOR if update[cell] > theta[cell] else min(_LEAP_FLOOR, update[cell])
             trial[cell] = max(trial[cell] * trial[cell], floor) if update[cell] > 0 else 0.0
-        total = _sum(trial, _cells(rows, row))
+        total = _sum(trial, rows, row)
         for cell in _cells(rows, row):
             trial[cell] /= total
 

@@ -38,7 +38,9 @@ class Bootstrap:
         while len(self.running) < at_once and self.started < model.options.bootstrap:
             start, tables = self.estimate.copy(), model.parameters.cells
             start[tables] += _CHILL * (model.parameters.even() - start)[tables]
-            self.running.append(Climb.at(self.started, model.parameters.admissible(start), model.rules.leaps))
+            self.running.append(
+                Climb.at(self.started, model.parameters.admissible(start), model.rules.leaps, with_counts=True)
+            )
             self.started += 1
         for climb in self.running:
             if climb.restart not in weightings:

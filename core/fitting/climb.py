@@ -32,10 +32,11 @@ _STATUS = np.array([tuple(_FIRST_STATUS.values())], [(name, type(value)) for nam
 class ClimbState(NamedTuple):
     status: NDArray[Any]  # one record
     trial: Floats  # the parameters that the next pass scores
-    theta: Floats  # the last accepted, to which the scores and the next two belong
-    counts: Floats
+    theta: Floats  # the last accepted, to which the scores belong
+    counts: Floats  # empty where nothing judges by them
+    # The rest is the acceleration's, and empty without it: what it falls back on, where it last stood, and a ring of
+    # pairs with two numbers for each.
     update: Floats
-    # The rest is the acceleration's: where it last stood, and a ring of pairs with two numbers for each.
     last_position: Floats
     last_gradient: Floats
     moves: NDArray[np.float32]
@@ -63,10 +64,11 @@ class Climb:
     flaws: int = 0  # as last judged: collapsed components and the like
 
     @classmethod
-    def at(cls, restart: int, start: Floats, leaps: bool) -> Self:
+    def at(cls, restart: int, start: Floats, leaps: bool, with_counts: bool) -> Self:
         pairs, width = history_length(len(start)), len(start) * leaps
-        vectors = (*np.zeros((3, len(start))), *np.zeros((2, width)), *np.zeros((2, pairs, width), np.float32))
-        return cls(restart, ClimbState._make([_STATUS.copy(), start.copy(), *vectors, *np.zeros((2, pairs))]))
+        own = _STATUS.copy(), start.copy(), start.copy(), np.zeros(len(start) * with_counts)
+        ring = *np.zeros((2, pairs, width), np.float32), *np.zeros((2, pairs))
+        return cls(restart, ClimbState._make([*own, *np.zeros((3, width)), *ring]))
 
     @property
     def theta(self) -> Floats:

@@ -78,7 +78,7 @@ def take(state: ClimbState, steps: Steps, vector: int, rules: Rules, rows: Table
             leap_tables(rows, steps.slope.metric[vector], state.theta, state.update, state.trial)
             status.trial_kind = LEAP
             return True
-    copy(state.update, state.trial)
+    copy(steps.update[vector], state.trial)
     status.trial_kind = UPDATE
     if converged and rules.leaps and rules.is_automatic and revive_tables(rows, state.theta, state.trial):
         status.trial_kind, status.calm_steps = REVIVAL, 0

@@ -136,7 +136,7 @@ class Search:
     def _start_wave(self, model: Model, starts: Starts) -> None:
         end = min(self.started + self.effort.wave, self.asked or 2**63)
         is_fresh = self.asked or not self._has_sound_winner
-        climbs = []
+        climbs, is_judged = [], model.is_constrained or model.can_collapse
         for number in range(self.started, end):
             model.team.interrupt()
             random = np.random.default_rng([model.options.seed, number])
@@ -144,7 +144,7 @@ class Search:
                 theta = starts.fresh(random) if number else starts.first(random)
             else:
                 theta = starts.near(self.winner.theta, random)
-            climbs.append(Climb.at(self.first_restart + number, theta, model.rules.leaps))
+            climbs.append(Climb.at(self.first_restart + number, theta, model.rules.leaps, with_counts=is_judged))
         self.running, self.started, self.waves, self.lap = climbs, end, self.waves + 1, 0
         self.independent = end if is_fresh else self.independent
 

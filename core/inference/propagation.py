@@ -104,22 +104,9 @@ def _run_block(kind: Number, memory: Floats, circuit: Circuit, block: int, forwa
 
 @lean_kernel
 def propagate(like: Number, circuit: Circuit, inputs: Inputs, memory: Floats, out: Flows) -> None:
-    thetas, weights = inputs.thetas, inputs.weights
-    kind, parameters = like.no_adjoint(), thetas.shape[1]
+    weights, kind = inputs.weights, like.no_adjoint()
     zeros = kind.blank()
-    for address in circuit.inputs:
-        if address < SUMMED * parameters:
-            cell = address - parameters if address >= BARREN * parameters else address
-            value = kind.of(load_column(thetas, cell, zeros))
-        elif address > REGIONS * parameters:
-            value = kind.of_log(load_column(inputs.row_logs, address - REGIONS * parameters - 1, zeros))
-        elif address < REGIONS * parameters and len(inputs.row_best):
-            value = kind.of(load_column(inputs.row_best, address - SUMMED * parameters, zeros))
-        else:
-            value = kind.of(zeros + 1.0)
-        value.write(memory, 2 * address)
-        kind.write(memory, 2 * address + 1)
-
+    _load_inputs(kind, circuit.inputs, inputs, memory)
     loglik, blocks = zeros, len(circuit.block_runs) - 1
     for turn in range(2 * blocks):  # forward through block 0, both ways through each other, then back through 0
         block, forward = (turn + 1) // 2 % blocks, turn == 0 or (turn % 2 == 1 and turn < 2 * blocks - 1)
@@ -133,15 +120,36 @@ def propagate(like: Number, circuit: Circuit, inputs: Inputs, memory: Floats, ou
                 store_column(out.root_logs, root, log)
                 likelihood.seeded(weight, kind.read(memory, slot + 1)).write(memory, slot + 1)
             loglik = loglik + subtotal
-            if _all_lost(loglik, len(thetas)):
+            if _all_lost(loglik, len(inputs.thetas)):
                 break
         _run_block(kind, memory, circuit, block, forward)
 
     store_column(out.loglik, 0, loglik)
-    is_lookup = circuit.block_runs[blocks] == 0  # its inputs are its roots, whose counts are known without rounding
-    for position, address in enumerate(circuit.inputs):
-        flow = kind.read(memory, 2 * address).flow(kind.read(memory, 2 * address + 1))
-        store_column(out.counts, position, _weight(weights, position, zeros) if is_lookup else flow)
+    if circuit.block_runs[blocks] == 0:  # its inputs are its roots, whose counts are known without rounding
+        for position in range(len(circuit.inputs)):
+            store_column(out.counts, position, _weight(weights, position, zeros))
+        return
+    for position in range(len(circuit.inputs)):
+        slot = 2 * _at(circuit.inputs, position)
+        store_column(out.counts, position, kind.read(memory, slot).flow(kind.read(memory, slot + 1)))
+
+
+@inlined
+def _load_inputs(kind: Number, addresses: Ints, inputs: Inputs, memory: Floats) -> None:
+    zeros, parameters = kind.blank(), inputs.thetas.shape[1]
+    for position in range(len(addresses)):
+        address = _at(addresses, position)
+        if address < SUMMED * parameters:
+            cell = address - parameters if address >= BARREN * parameters else address
+            value = kind.of(load_column(inputs.thetas, cell, zeros))
+        elif address > REGIONS * parameters:
+            value = kind.of_log(load_column(inputs.row_logs, address - REGIONS * parameters - 1, zeros))
+        elif address < REGIONS * parameters and len(inputs.row_best):
+            value = kind.of(load_column(inputs.row_best, address - SUMMED * parameters, zeros))
+        else:
+            value = kind.of(zeros + 1.0)
+        value.write(memory, 2 * address)
+        kind.write(memory, 2 * address + 1)
 
 
 @inlined
@@ -165,15 +173,16 @@ def add_counts(inputs: Ints, flows: Floats, shares: Floats, row_width: Ints, cou
     """
     parameters = counts.shape[1]
     for vector in range(len(counts)):
-        for position, address in enumerate(inputs):
-            flow = flows[vector, position]
-            if address < (EVIDENCE + 1) * parameters:
-                counts[vector, address] += flow
-            elif not len(shares) or address >= REGIONS * parameters:
-                break
-            elif address < SUMMED * parameters:
-                counts[vector, address - BARREN * parameters] += flow
+        own, flow, position = counts[vector], flows[vector], 0
+        while position < len(inputs) and _at(inputs, position) < (EVIDENCE + 1) * parameters:
+            own[inputs[np.uint64(position)]] += flow[np.uint64(position)]
+            position += 1
+        while len(shares) and position < len(inputs) and _at(inputs, position) < REGIONS * parameters:
+            address = _at(inputs, position)
+            if address < SUMMED * parameters:
+                own[address - BARREN * parameters] += flow[position]
             else:
                 first = address - SUMMED * parameters
-                for cell in range(first, first + row_width[first]):
-                    counts[vector, cell] += flow * shares[vector, cell]
+                for cell in range(np.uint64(first), np.uint64(first + row_width[first])):
+                    own[cell] += flow[position] * shares[vector, cell]
+            position += 1
