@@ -1,11 +1,7 @@
-"""Clocks and memory gauges that the benchmarks share."""
+"""Clocks that the benchmarks share."""
 
-import multiprocessing
 import os
-import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 from core.fitting.fit import Fit
 from core.limits import Limits
@@ -23,19 +19,6 @@ def timed(action, *arguments):
 
 def shown(seconds):
     return f"{seconds:,.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
-
-
-def _with_peak(action, *arguments):
-    result = action(*arguments)
-    # Unlike getrusage, this starts afresh in a new process.
-    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    return result, max(int(peak.split()[1]), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) / 1000
-
-
-def alone(action, *arguments):
-    """Its result from a process of its own, and the peak memory in MB of that process or its largest child."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(_with_peak, action, *arguments).result()
 
 
 def engine_seconds(model, table, restarts=1):
