@@ -5,7 +5,8 @@ covariance matrix or, unless that is full, just the variances. All are in the st
 A row of statistics holds the weight of the data, then their sums and sums of products, taken about the mean.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,23 +20,28 @@ _ROUNDING = 1e-9
 _MOST_DECADES = 60
 
 
-class GaussianRows(NamedTuple):
+@dataclass(frozen=True)
+class GaussianRows:
     variable: int
     spec: GaussianVariable
     cells: slice
     scale: Scale
 
-    @property
+    @cached_property
     def columns(self) -> int:
         return len(self.scale.centre)
 
-    @property
+    @cached_property
     def is_full(self) -> bool:
         return self.spec.covariance == "full"
 
+    @cached_property
+    def _width(self) -> int:
+        return row_width(self.spec)
+
     def rows(self, parameters: NDArray[Element]) -> NDArray[Element]:
         """This and the next three are views, and keep any leading axes."""
-        return parameters[..., self.cells].reshape(*parameters.shape[:-1], -1, row_width(self.spec))
+        return parameters[..., self.cells].reshape(*parameters.shape[:-1], -1, self._width)
 
     def weights(self, statistics: Floats) -> Floats:
         return self.rows(statistics)[..., 0]

@@ -37,18 +37,19 @@ class Sample:
 
     def draw_rows(self, random: np.random.Generator, count: int) -> Ints:
         """At random, by weight."""
-        drawn: Ints = np.searchsorted(
-            self._running_weight[:-1], random.random(count) * self._running_weight[-1], side="right"
-        )
-        return drawn
+        draws = random.random(count)
+        if self._running_weight is None:
+            return (draws * self.rows).astype(np.int64)
+        return self._running_weight[:-1].searchsorted(draws * self._running_weight[-1], side="right")
 
     @cached_property
     def mean_weight(self) -> float:
         return float(self.weights.mean())
 
     @cached_property
-    def _running_weight(self) -> Floats:
-        return np.cumsum(self.weights)
+    def _running_weight(self) -> Floats | None:
+        """None where all are equal."""
+        return np.cumsum(self.weights) if np.ptp(self.weights) else None
 
     def states_of(self, variables: Ints, rows: slice) -> Ints:
         """As variable × row."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Floats
 from core.distributions.categorical import Steps
-from core.fitting.climb import LEAP, UNSCORABLE, Climb
+from core.fitting.climb import LEAP, UNSCORABLE, Climb, ClimbState
 from core.fitting.em import take
 from core.fitting.model import Model
 from core.fitting.sprint import Sprinter
@@ -35,13 +35,17 @@ class Ascent:
     def _take(self, climbs: Sequence[Climb], steps: Steps) -> list[Floats]:
         rules, parameters = self._model.rules, self._model.parameters
         accepted = [take(climb.state, steps, vector, rules, parameters.rows) for vector, climb in enumerate(climbs)]
-        leaping = [v for v, climb in enumerate(climbs) if accepted[v] and climb.state.status["trial_kind"] == LEAP]
-        if leaping and parameters.gaussians:
-            trials = np.array([climbs[vector].state.trial for vector in leaping])
-            positions = np.where(steps.slope.metric[leaping] > 0, trials, 0.0)
-            for gaussian in parameters.gaussians:
-                gaussian.leap(positions, steps.update[leaping], trials)
-            for vector, trial in zip(leaping, trials, strict=True):
-                climbs[vector].state.trial[:] = trial
+        if rules.leaps and parameters.gaussians:
+            self._finish_leaps({v: climb.state for v, climb in enumerate(climbs) if accepted[v]}, steps)
         scores = np.array([steps.loglik, steps.objective]).T
         return [scores[vector : vector + count] for vector, count in enumerate(accepted)]
+
+    def _finish_leaps(self, moved: dict[int, ClimbState], steps: Steps) -> None:
+        """Turn the Gaussians' positions into parameters."""
+        if leaping := [vector for vector, state in moved.items() if state.status["trial_kind"][0] == LEAP]:
+            trials = np.array([moved[vector].trial for vector in leaping])
+            positions = np.where(steps.slope.metric[leaping] > 0, trials, 0.0)
+            for gaussian in self._model.parameters.gaussians:
+                gaussian.leap(positions, steps.update[leaping], trials)
+            for vector, trial in zip(leaping, trials, strict=True):
+                moved[vector].trial[:] = trial

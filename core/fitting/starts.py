@@ -104,17 +104,19 @@ class Starts:
 
     def _seed(self, theta: Floats, number: int, states: slice, random: Generator) -> None:
         """Make each of these states look like a random row: half that row, half the frequencies, and noise."""
-        one, seeding = self._hidden[number], self._seedings[number]
-        cells, own, sample = one.table_cells[states], one.own_cells[states], self._model.sample
-        rows = (
-            seed_means(theta, one, states, sample, random) if one.gaussian_cells else sample.draw_rows(random, len(own))
-        )
-        pick = int(random.integers(2**31))
-        seen = np.array([data[pick % len(data)][rows] if data else np.full(len(rows), -1) for data in seeding.columns])
-        seen = seen.reshape(-1, len(rows)).T[:, seeding.use]
-        shape = np.where(seen < 0, _NOISE_SHAPE / 4, _NOISE_SHAPE)
-        theta[cells] = (self._frequencies[cells] + (seen == seeding.child_state)) * random.gamma(shape) / shape
-        theta[cells] /= 1 + (seen >= 0)
+        one, sample = self._hidden[number], self._model.sample
+        cells, own = one.table_cells[states], one.own_cells[states]
+        if one.gaussian_cells:
+            rows = seed_means(theta, one, states, sample, random)
+        else:
+            rows = sample.draw_rows(random, len(own))
+        if cells.size:
+            seeding, pick = self._seedings[number], int(random.integers(2**31))
+            by_use = [data[pick % len(data)][rows] if data else np.full(len(rows), -1) for data in seeding.columns]
+            seen = np.array(by_use).T[:, seeding.use]
+            shape = np.where(seen < 0, _NOISE_SHAPE / 4, _NOISE_SHAPE)
+            theta[cells] = (self._frequencies[cells] + (seen == seeding.child_state)) * random.gamma(shape) / shape
+            theta[cells] /= 1 + (seen >= 0)
         theta[own] = self._frequencies[own] * random.gamma(_NOISE_SHAPE, 1 / _NOISE_SHAPE, own.shape)
 
     def _near_agreement(self, theta: Floats, one: Hidden, cells: Ints) -> Floats:
@@ -142,7 +144,7 @@ class Starts:
         spare = self._give_up_state(theta, one, random)
         shares = theta[one.own_cells].sum(axis=1) + 1e-12
         shares[spare] = 0
-        split = random.choice(one.size, p=shares / shares.sum())
+        split = int(shares.cumsum()[:-1].searchsorted(random.random() * shares.sum(), side="right"))
         theta[one.own_cells[[spare, split]]] = theta[one.own_cells[split]] / 2
         theta[one.child_cells[spare]] = theta[one.child_cells[split]]
         cells = one.table_cells[[spare, split]]
@@ -161,6 +163,6 @@ class Starts:
             options.append((losses.min(), state, int(losses.argmin())))
         _, state, heir = min(options)
         pair = [state, heir]
-        theta[one.child_cells[heir]] = np.average(theta[one.child_cells[pair]], axis=0, weights=shares[pair])
+        theta[one.child_cells[heir]] = (shares[pair, None] * theta[one.child_cells[pair]]).sum(0) / shares[pair].sum()
         theta[one.own_cells[heir]] += theta[one.own_cells[state]]
         return int(state)
