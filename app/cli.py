@@ -2,10 +2,12 @@
 
 import argparse
 import atexit
-import gc
 import sys
+from typing import Any
 
+from app.exits import quit_with
 from app.local_fit.arguments import EXAMPLES, add_arguments
+from worker import collector
 
 _EPILOG = """\
 Settings are environment variables. The main ones:
@@ -49,13 +51,28 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     arguments = vars(_parser().parse_args())
-    # Start-up makes hundreds of thousands of lasting objects, which the collector would otherwise scan again and again.
-    if arguments["command"] == "fit":
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
+    collector.relax()
+    atexit.register(collector.settle)  # which spares it a last scan
     try:
-        from app import commands
-
-        commands.run(**arguments)
+        _run(**arguments)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _run(command: str, **arguments: Any) -> None:
+    from pydantic import ValidationError
+
+    from worker.settings import Settings
+
+    try:
+        settings = Settings()
+    except ValidationError as invalid:
+        quit_with("; ".join(f"CLIQUEFIT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in invalid.errors()))
+    if command == "fit":
+        from app.local_fit.command import fit_files
+
+        fit_files(argparse.Namespace(**arguments), settings.limits(), settings.threads)
+    else:
+        from app import service_commands
+
+        service_commands.run(command, settings, **arguments)

@@ -18,9 +18,7 @@ from core.parsing import parse
 from core.problem import prepare
 from core.shorthand import as_network
 from core.spec import FitRequest, FitSpec
-from store.datasets import Contents
-from store.fits import Submission
-from store.results import StoredResult
+from store.records import Contents, StoredResult, Submission
 
 
 def check_request(body: bytes, limits: Limits) -> Submission:

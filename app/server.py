@@ -1,6 +1,5 @@
 """Runs the API under uvicorn."""
 
-import gc
 import socket
 
 import structlog
@@ -10,6 +9,7 @@ from app.api import create_app
 from app.service import Service
 from app.waiting import Waiters
 from store.database import Database
+from worker import collector
 from worker.dispatch import Dispatcher
 from worker.settings import Settings
 
@@ -39,5 +39,5 @@ def run_server(listener: socket.socket, settings: Settings, database: Database, 
     host, port, *_ = listener.getsockname()
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log.info("listening", url=url, docs=f"{url}/docs")
-    gc.freeze()
+    collector.settle()
     Server(config).run([listener])

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, delete, insert, select
 
@@ -12,6 +12,7 @@ from core.result import Reply
 from store.chunks import dataset_contents
 from store.database import Database, Now
 from store.keys import ID, AnyRow, new_id, page_of
+from store.records import Contents
 from store.tables import datasets, fits
 
 _SUMMARY = datasets.c.id, datasets.c.name, datasets.c.created_at, datasets.c.row_count, datasets.c.stored_bytes
@@ -35,12 +36,6 @@ class DatasetPage(Reply):
     items: list[DatasetSummary]
     next: str | None
     """Send it as `after` for the next page."""
-
-
-class Contents(NamedTuple):
-    rows: int
-    columns: bytes  # their descriptions, as JSON
-    table: Path  # a file of its stored form
 
 
 def add(database: Database, contents: Contents, *, owner: str, name: str | None) -> DatasetSummary:

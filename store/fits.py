@@ -1,8 +1,6 @@
 """What an owner does with fits: submit, read, list, stop, cancel and delete."""
 
-import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, bindparam, delete, exc, func, insert, select, update
@@ -16,6 +14,7 @@ from store.datasets import hold
 from store.job import Job, JobPage, Problem, Status
 from store.keys import ID, AnyRow, new_id, page_of
 from store.queue import IS_WAITING
+from store.records import Submission
 from store.tables import datasets, fits, specs
 
 # The statements on the path from a request to its result are built once: that is most of their cost.
@@ -40,22 +39,6 @@ _INSERT_FIT = (
     )
     .returning(fits)
 )
-
-
-@dataclass(frozen=True)
-class Submission:
-    """A checked request, in the form that is stored."""
-
-    name: str | None
-    spec: bytes
-    table: bytes
-    dataset_id: str | None = None  # an uploaded table, in place of one of its own
-
-    def digest(self) -> str:
-        digest = hashlib.sha256(repr((self.name, self.dataset_id, len(self.spec))).encode())
-        digest.update(self.spec)
-        digest.update(self.table)
-        return digest.hexdigest()
 
 
 def submit(database: Database, submission: Submission, *, owner: str, key: str | None = None, max_waiting: int) -> Job:

@@ -15,7 +15,7 @@ from store.database import Database, Now
 from store.job import Ending
 from store.keys import AnyRow
 from store.queue import IS_HELD, IS_WAITING
-from store.results import StoredResult
+from store.records import StoredResult
 from store.tables import fits, specs
 
 _EXPIRY = Now() + bindparam("lease_seconds", type_=Double)

@@ -1,46 +1,22 @@
 """Fitted models, kept as the JSON that is served."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import asdict
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, insert, select
 
 from core.errors import CliquefitError
-from core.result import FitResult, Fitted, TableStatistics
 from store.database import Database
 from store.fits import find, not_found
+from store.records import StoredResult
 from store.tables import results
 
-_STATISTICS = TypeAdapter(dict[str, TableStatistics])
 _INSERT = insert(results)
 _OF_FIT = select(results.c.candidate, results.c.chosen, results.c.result, results.c.statistics).where(
     results.c.fit_id == bindparam("fit")
 )
 _CHOSEN = _OF_FIT.where(results.c.chosen)
 _OF_SIZE = _OF_FIT.where(results.c.candidate == bindparam("size"))
-
-
-@dataclass(frozen=True)
-class StoredResult:
-    candidate: int | None
-    chosen: bool
-    result: bytes
-    statistics: bytes
-
-    @classmethod
-    def of(cls, fitted: Fitted) -> Self:
-        result = fitted.result.model_dump_json().encode()
-        return cls(fitted.candidate, fitted.chosen, result, _STATISTICS.dump_json(fitted.statistics))
-
-    def fitted(self) -> Fitted:
-        return Fitted(
-            candidate=self.candidate,
-            chosen=self.chosen,
-            result=FitResult.model_validate_json(self.result),
-            statistics=_STATISTICS.validate_json(self.statistics),
-        )
 
 
 def put(connection: Connection, fit_id: str, outcome: Sequence[StoredResult]) -> None:

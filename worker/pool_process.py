@@ -7,12 +7,15 @@ import signal
 import sys
 import threading
 
+from worker import collector
+
 
 def main() -> None:
     # Ctrl-C reaches the whole process group. The service then ends its workers in good order.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_service, daemon=True).start()
 
+    collector.relax()
     from worker import logs
     from worker.runner import Runner
     from worker.settings import Settings

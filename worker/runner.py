@@ -1,7 +1,6 @@
 """What a worker process does when woken, in either mode: take turns until no fit waits."""
 
 import contextlib
-import gc
 import os
 import socket
 import time
@@ -13,6 +12,7 @@ from filelock import FileLock
 from core.fitting.warm_up import on_compiling, warm_up
 from store import leases
 from store.database import UnavailableError
+from worker import collector
 from worker.settings import Settings
 from worker.turn import Shutdown, Turn
 
@@ -31,8 +31,7 @@ class Runner:
         # One process compiles, and the others then load what it cached.
         with FileLock(settings.make_data_dir() / "kernels.lock"):
             warm_up()
-        # What is loaded by now stays for good, so the collector need not walk it again in mid-fit.
-        gc.freeze()
+        collector.settle()
         log.info("worker ready", pid=os.getpid(), seconds=round(time.monotonic() - began, 2))
 
     def drain(self) -> None:

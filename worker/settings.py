@@ -3,16 +3,17 @@
 import contextlib
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from loky import cpu_count
 from platformdirs import user_data_path
 from pydantic import Field, PositiveInt, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-from sqlalchemy import URL, exc, make_url
 
 from core.limits import Limits
-from store.database import Database
+
+if TYPE_CHECKING:  # SQLAlchemy is slow to import, and `cliquefit fit` has no use for it
+    from store.database import Database
 
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -66,6 +67,8 @@ class Settings(BaseSettings):
     @classmethod
     def _check_database(cls, value: SecretStr | None) -> SecretStr | None:
         if value is not None:
+            from sqlalchemy import exc, make_url
+
             with contextlib.suppress(exc.ArgumentError, ValueError):
                 url = make_url(value.get_secret_value())
                 is_file = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")
@@ -98,7 +101,11 @@ class Settings(BaseSettings):
         self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.data_dir
 
-    def open_database(self) -> Database:
+    def open_database(self) -> "Database":
+        from sqlalchemy import URL, make_url
+
+        from store.database import Database
+
         if self.database_url:
             url = make_url(self.database_url.get_secret_value())
         else:

@@ -16,7 +16,7 @@ from core.spec import FitSpec
 from store.database import UnavailableError
 from store.job import Ending
 from store.leases import Lease, LeaseLostError
-from store.results import StoredResult
+from store.records import StoredResult
 from worker.heartbeat import Heartbeat
 from worker.settings import Settings
 

@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 
+from app.exits import quit_with
 from app.local_fit.inputs import read_problem
 from app.local_fit.outputs import (
     check_model_suits,
@@ -21,11 +22,11 @@ def fit_files(arguments: Namespace, limits: Limits, threads: int) -> None:
     try:
         status = _fit(arguments, limits, threads)
     except CliquefitError as error:
-        sys.exit(f"cliquefit: {printable(error.detail)}")
+        quit_with(printable(error.detail))
     except OSError as error:
-        sys.exit(f"cliquefit: {printable(f'{error.filename}: {error.strerror}' if error.filename else str(error))}")
+        quit_with(printable(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
     except MemoryError:
-        sys.exit("cliquefit: this machine ran out of memory. Fit a smaller model, or fewer rows.")
+        quit_with("this machine ran out of memory. Fit a smaller model, or fewer rows.")
     sys.exit(status)
 
 

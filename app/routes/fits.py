@@ -24,8 +24,8 @@ from app.waiting import MAX_WAIT_SECONDS, seconds_to_wait
 from core.errors import CliquefitError
 from core.limits import Limits
 from store import fits, traces
-from store.fits import Submission
 from store.job import Job, JobPage, Status
+from store.records import Submission
 
 log = structlog.get_logger()
 

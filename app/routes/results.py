@@ -18,7 +18,7 @@ from core.formats import FORMATS, Format
 from core.result import Cpts, FitResult
 from core.spec import FittedModel
 from store import results
-from store.results import StoredResult
+from store.records import StoredResult
 
 router = APIRouter(tags=["results"], responses=documented(404, 409))
 _NETWORK_FILES = also_as(*(kind.media_type for kind in FORMATS.values()))

@@ -40,7 +40,7 @@ class Sample:
         draws = random.random(count)
         if self._running_weight is None:
             return (draws * self.rows).astype(np.int64)
-        return self._running_weight[:-1].searchsorted(draws * self._running_weight[-1], side="right")
+        return np.asarray(self._running_weight[:-1].searchsorted(draws * self._running_weight[-1], side="right"))
 
     @cached_property
     def mean_weight(self) -> float:

@@ -3,8 +3,8 @@ import contextlib
 import pytest
 
 from store import fits, leases, schema
-from store.fits import Submission
 from store.leases import Holder
+from store.records import Submission
 from worker.settings import Settings
 
 

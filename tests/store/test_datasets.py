@@ -4,7 +4,7 @@ import pytest
 
 from core.errors import CliquefitError
 from store import chunks, datasets, fits
-from store.fits import Submission
+from store.records import Contents, Submission
 
 TABLE = bytes(range(256))
 
@@ -13,7 +13,7 @@ TABLE = bytes(range(256))
 def dataset(database, tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 100)
     (path := tmp_path / "table").write_bytes(TABLE)
-    return datasets.add(database, datasets.Contents(3, b"[]", path), owner="ann", name="trial").id
+    return datasets.add(database, Contents(3, b"[]", path), owner="ann", name="trial").id
 
 
 def fit_on(database, dataset, *, owner):

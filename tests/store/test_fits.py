@@ -7,7 +7,7 @@ from sqlalchemy import func, select
 from core.errors import CliquefitError
 from core.result import Progress, TraceSegment
 from store import chunks, fits, recovery, results, tables, traces
-from store.results import StoredResult
+from store.records import StoredResult
 
 OUTCOME = [StoredResult(None, True, b"result", b"{}")]
 TRACE = [TraceSegment(restart=0, first_iteration=0, loglik=[-1], objective=[-1])]

@@ -9,7 +9,7 @@ from core.result import Progress, TraceSegment
 from store import fits, queue, recovery, tables, tallies, traces
 from store.database import UnavailableError
 from store.leases import Holder, LeaseLostError
-from store.results import StoredResult
+from store.records import StoredResult
 
 OUTCOME = [StoredResult(None, True, b"result", b"{}")]
 

@@ -1,20 +1,19 @@
-"""What each command does. A fault of the set-up ends it with one clear line."""
+"""The commands that need a database: `serve`, `worker` and `migrate`."""
 
 import contextlib
 import ipaddress
 import signal
 import socket
 import sys
-from argparse import Namespace
-from typing import Any, NoReturn
+from typing import Any
 
 import structlog
-from pydantic import ValidationError
 
+from app.exits import quit_with
 from core.errors import CliquefitError
 from store import schema
 from store.database import Database, UnavailableError
-from worker import logs
+from worker import collector, logs
 from worker.dispatch import Dispatcher
 from worker.pool import Pool
 from worker.settings import Settings
@@ -23,19 +22,15 @@ from worker.sweeper import Sweeper
 log = structlog.get_logger()
 
 
-def run(command: str, **arguments: Any) -> None:
-    try:
-        settings = Settings()
-    except ValidationError as invalid:
-        errors = invalid.errors()
-        _quit("; ".join(f"CLIQUEFIT_{str(e['loc'][0]).upper()}: {e['msg']}" for e in errors))
+def run(command: str, settings: Settings, **arguments: Any) -> None:
     logs.configure(settings.log_level)
+    commands: dict[str, Any] = {"serve": serve, "worker": worker, "migrate": migrate}
     try:
-        _COMMANDS[command](settings, **arguments)
+        commands[command](settings, **arguments)
     except UnavailableError:
-        _quit("cannot use the database; check CLIQUEFIT_DATABASE_URL, or CLIQUEFIT_DATA_DIR if that is unset")
+        quit_with("cannot use the database; check CLIQUEFIT_DATABASE_URL, or CLIQUEFIT_DATA_DIR if that is unset")
     except (CliquefitError, OSError) as error:
-        _quit(str(error))
+        quit_with(str(error))
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
@@ -55,9 +50,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 def worker(settings: Settings) -> None:
     if not settings.broker_url:
-        _quit("a worker needs CLIQUEFIT_BROKER_URL; without a broker, `cliquefit serve` runs fits itself")
+        quit_with("a worker needs CLIQUEFIT_BROKER_URL; without a broker, `cliquefit serve` runs fits itself")
     from worker.celery_worker import work
 
+    collector.settle()
     sys.exit(work(settings, _checked_database(settings), settings.broker_url.get_secret_value()))
 
 
@@ -66,26 +62,17 @@ def migrate(settings: Settings) -> None:
     log.info("the schema is up to date", revision=schema.REVISION)
 
 
-def fit(settings: Settings, **arguments: Any) -> None:
-    from app.local_fit.command import fit_files
-
-    fit_files(Namespace(**arguments), settings.limits(), settings.threads)
-
-
-_COMMANDS: dict[str, Any] = {"fit": fit, "serve": serve, "worker": worker, "migrate": migrate}
-
-
 def _listen(settings: Settings, host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not (settings.api_keys or settings.behind_gateway or ipaddress.ip_address(address[0]).is_loopback):
-            _quit(
+            quit_with(
                 f"on {host}, anyone could read and delete fits. Set CLIQUEFIT_API_KEYS=owner:key, "
                 "or CLIQUEFIT_BEHIND_GATEWAY=true if a gateway checks every caller"
             )
         return socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
-        _quit(f"cannot listen on {host} port {port}; try another --host or --port. {error.strerror}")
+        quit_with(f"cannot listen on {host} port {port}; try another --host or --port. {error.strerror}")
 
 
 def _checked_database(settings: Settings) -> Database:
@@ -104,7 +91,3 @@ def _dispatcher(settings: Settings, database: Database) -> Dispatcher:
     from worker.broker import Broker
 
     return Broker(settings.broker_url.get_secret_value(), listen=True)
-
-
-def _quit(message: str) -> NoReturn:
-    sys.exit(f"cliquefit: {message}")
