@@ -18,6 +18,8 @@ from store.queue import IS_HELD, IS_WAITING
 from store.records import StoredResult
 from store.tables import fits, specs
 
+_POSITION_BYTES = 8  # a stored checkpoint begins with where the trace then ended
+
 _EXPIRY = Now() + bindparam("lease_seconds", type_=Double)
 _NEXT = queue.first_in_line(IS_WAITING).with_for_update(of=fits, skip_locked=True)
 _CLAIM = (
@@ -81,6 +83,7 @@ class Lease:
         self._row = row
         self._keys = {"fit": row.id, "held_token": row.token}
         self._trace_end: int = row.trace_end
+        self._checkpoint_trace_end = 0
         self._unconfirmed = False
         self._claimed_at = self._charged_until = time.monotonic()
 
@@ -91,13 +94,14 @@ class Lease:
     def load(self) -> Inputs:
         with self._database.read() as connection:
             table = dataset_contents.get(connection, self._row.dataset_id)
-            checkpoint = checkpoints.get(connection, self.fit_id) if self._row.token > 1 else None
+            stored = checkpoints.get(connection, self.fit_id) if self._row.token > 1 else b""
             # Read last: if the fit still exists, so did the rest. Its dataset can go once it is cancelled.
             row = connection.execute(_SPEC, {"fit": self.fit_id, "host": self._row.worker_host}).first()
         if row is None or not table:
             raise LeaseLostError
         spec, fits_on_host = row
-        return Inputs(spec, table, checkpoint or None, fits_on_host)
+        self._checkpoint_trace_end = int.from_bytes(stored[:_POSITION_BYTES])
+        return Inputs(spec, table, stored[_POSITION_BYTES:] or None, fits_on_host)
 
     def news(self) -> News:
         with self._database.read() as connection:
@@ -115,15 +119,20 @@ class Lease:
         with self._fenced():
             pass
 
-    def discard_progress(self) -> None:
-        with self._fenced(progress=Progress().model_dump_json()) as connection:
-            traces.clear(connection, self.fit_id)
-            checkpoints.remove(connection, self.fit_id)
+    def rewind(self, progress: Progress, *, resumed: bool) -> None:
+        """Drop the part of the trace that the fit will make again: all that follows the checkpoint that it resumed."""
+        if (start := self._checkpoint_trace_end if resumed else 0) < self._trace_end:
+            with self._fenced(progress=progress.model_dump_json()) as connection:
+                traces.clear(connection, self.fit_id, start)
+                if not resumed:
+                    checkpoints.remove(connection, self.fit_id)
 
-    def save(self, trace: Sequence[TraceSegment], progress: Progress, checkpoint: bytes) -> None:
+    def save(self, trace: Sequence[TraceSegment], progress: Progress, checkpoint: bytes | None) -> None:
         with self._advanced(trace, progress) as connection:
-            checkpoints.remove(connection, self.fit_id)
-            checkpoints.put(connection, self.fit_id, checkpoint)
+            if checkpoint:
+                checkpoints.remove(connection, self.fit_id)
+                position = (self._trace_end + len(trace)).to_bytes(_POSITION_BYTES)
+                checkpoints.put(connection, self.fit_id, position + checkpoint)
 
     def succeed(self, trace: Sequence[TraceSegment], progress: Progress, outcome: Sequence[StoredResult]) -> None:
         with self._advanced(trace, progress) as connection:

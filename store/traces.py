@@ -31,7 +31,7 @@ def append(connection: Connection, fit_id: str, position: int, items: Sequence[T
         connection.execute(_INSERT, rows)
 
 
-def clear(connection: Connection, fit_id: str, start: int = 0) -> None:
+def clear(connection: Connection, fit_id: str, start: int) -> None:
     column = trace_segments.c
     connection.execute(delete(trace_segments).where(column.fit_id == fit_id, column.position >= start))
 

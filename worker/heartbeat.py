@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.25
 
 
 class Heartbeat(threading.Thread):
-    """The public attributes are plain flags, cheap enough to read between steps of 40 microseconds."""
+    """The public attributes are plain flags, cheap enough to read many times a pass."""
 
     def __init__(self, lease: Lease) -> None:
         super().__init__(name="heartbeat", daemon=True)

@@ -31,6 +31,9 @@ SLICE_PER_PLANNING = 10
 FIRST_SAVE_SECONDS = 0.25
 SAVE_SECONDS = 1
 WORK_PER_SAVE = 50
+# A larger checkpoint is left out of most saves, so that the trace stays live. It then takes about 4% of a fit.
+SMALL_CHECKPOINT_BYTES = 5_000_000
+CHECKPOINT_BYTES_PER_SECOND = 4_000_000
 _RETRY_SECONDS = 0.5
 
 
@@ -103,7 +106,7 @@ class Turn:
             del inputs
             if resuming and not fit.resumed:
                 self._log.warning("fit starts afresh: its checkpoint is from another version")
-                self._patiently(self._lease.discard_progress)
+            self._patiently(lambda: self._lease.rewind(fit.progress(), resumed=fit.resumed))
             now = time.monotonic()
             self._heartbeat.slice_ends = now + max(SLICE_SECONDS, SLICE_PER_PLANNING * (now - began))
             with contextlib.suppress(_InterruptedError):
@@ -113,10 +116,11 @@ class Turn:
     def _step(self, fit: Fit, threads: int) -> None:
         """Advance until the fit is done or its turn is over."""
         heartbeat, period, last_cost = self._heartbeat, FIRST_SAVE_SECONDS, 0.0
-        save_at = time.monotonic() + period
+        checkpointed_at = time.monotonic()
+        save_at = checkpointed_at + period
         self._heeds_stop = True
         while not fit.done:
-            self._heeds_deadline = fit.has_model
+            self._heeds_deadline = self._heeds_deadline or fit.has_model
             self._interrupt()
             fit.advance()
             now = time.monotonic()
@@ -127,7 +131,10 @@ class Turn:
             ):
                 return
             if now >= save_at and not fit.done:
-                self._save(fit)
+                earned = CHECKPOINT_BYTES_PER_SECOND * (now - checkpointed_at)
+                is_due = fit.checkpoint_size <= max(SMALL_CHECKPOINT_BYTES, earned)
+                self._save(fit, with_checkpoint=is_due)
+                checkpointed_at = now if is_due else checkpointed_at
                 cost, period = time.monotonic() - now, min(2 * period, SAVE_SECONDS)
                 # The lesser of two costs, so that one stall of the database does not silence the trace for long.
                 save_at = now + cost + max(period, WORK_PER_SAVE * min(cost, last_cost))
@@ -169,8 +176,8 @@ class Turn:
         """The fits on a host share its cores. A fit whose share has changed begins a new turn."""
         return max(1, self._settings.threads // max(1, self._heartbeat.fits_on_host))
 
-    def _save(self, fit: Fit) -> None:
-        trace, checkpoint, progress = fit.take_trace(), fit.checkpoint(), fit.progress()
+    def _save(self, fit: Fit, with_checkpoint: bool = True) -> None:
+        trace, progress, checkpoint = fit.take_trace(), fit.progress(), fit.checkpoint() if with_checkpoint else None
         self._patiently(lambda: self._lease.save(trace, progress, checkpoint))
 
     def _hand_back(self) -> Ending | None:

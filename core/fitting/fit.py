@@ -136,6 +136,16 @@ class Fit:
             refits_done=len(state.bootstrap.deviations) if state.bootstrap else 0,
         )
 
+    @property
+    def checkpoint_size(self) -> int:
+        """Roughly, in bytes."""
+        bootstrap, climbs = (
+            self._state.bootstrap,
+            [c for one in self._state.searches for c in one.running + one.benched],
+        )
+        arrays = [array for climb in climbs + (bootstrap.running if bootstrap else []) for array in climb.state]
+        return sum(array.nbytes for array in arrays + (bootstrap.deviations if bootstrap else []))
+
     def checkpoint(self) -> bytes:
         return save(self._state)
 

@@ -61,7 +61,6 @@ def test_a_stale_worker_changes_nothing(database, submit, claim, job, loss):
         stale.news,
         stale.renew,
         stale.release,
-        stale.discard_progress,
         lambda: stale.save([item(0, 0, -5)], Progress(iterations=9), b"state"),
         lambda: stale.succeed([item(0, 0, -5)], Progress(), OUTCOME),
         lambda: stale.end_without_model("failed", CliquefitError("internal", "late")),
@@ -139,9 +138,23 @@ def test_an_old_cursor_sees_a_trace_that_began_again(database, submit, claim):
     fit_id, lease = submit(), claim()
     lease.save([item(0, 0, -9)], Progress(), b"state")
     _, cursor = trace_of(database, fit_id)
-    lease.discard_progress()
+    lease.rewind(Progress(), resumed=False)
     lease.save([item(0, 0, -4)], Progress(), b"state")
     assert trace_of(database, fit_id)[0] == trace_of(database, fit_id, cursor)[0] == [item(0, 0, -4)]
+
+
+def test_a_resumed_trace_goes_back_to_its_checkpoint(database, submit, claim, job):
+    fit_id, lease = submit(), claim()
+    lease.save([item(0, 0, -9)], Progress(iterations=1), b"state")
+    for _ in range(2):
+        lease.save([item(0, 1, -8)], Progress(iterations=2), None)
+        lease.release()
+        stale, lease = lease, claim()
+        with pytest.raises(LeaseLostError):
+            stale.rewind(Progress(), resumed=False)
+        assert lease.load().checkpoint == b"state"
+        lease.rewind(Progress(iterations=1), resumed=True)
+        assert (trace_of(database, fit_id)[0], job(fit_id).progress.iterations) == ([item(0, 0, -9)], 1)
 
 
 def test_the_fit_that_has_run_least_goes_first(database, submit, claim):

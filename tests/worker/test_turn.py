@@ -8,7 +8,7 @@ import pytest
 
 from app.conversions import check_request
 from core.fitting.fit import Fit
-from store import fits, leases, results, schema, traces
+from store import fits, leases, recovery, results, schema, traces
 from tests.support import workloads
 from tests.support.servers import eventually
 from worker import logs, turn
@@ -32,10 +32,12 @@ class Bench:
     def take_turn(self, shutdown=None):
         return Turn(self.claim(), self.settings, shutdown or Shutdown()).take()
 
-    def outcome(self, fit_id):
+    def trace(self, fit_id):
         segments, _ = traces.read(self.database, fit_id, owner="ann")
-        trace = [(s.restart, s.first_iteration + n, x) for s in segments for n, x in enumerate(s.loglik)]
-        return json.loads(results.get(self.database, fit_id, owner="ann").result), trace
+        return [(s.restart, s.first_iteration + n, x) for s in segments for n, x in enumerate(s.loglik)]
+
+    def outcome(self, fit_id):
+        return json.loads(results.get(self.database, fit_id, owner="ann").result), self.trace(fit_id)
 
 
 @pytest.fixture
@@ -82,6 +84,33 @@ def test_a_checkpoint_of_another_version_starts_the_fit_and_its_trace_afresh(ben
     monkeypatch.setattr(turn, "Fit", lambda problem, checkpoint, **options: Fit(problem, **options))
     assert bench.take_turn() == "succeeded"
     assert bench.outcome(upgraded) == bench.outcome(whole)
+
+
+@pytest.mark.parametrize("has_checkpoint", [False, True])
+def test_a_worker_lost_with_the_trace_ahead_of_the_checkpoint_changes_nothing(
+    bench, take_short_turn, monkeypatch, has_checkpoint
+):
+    whole = bench.submit(workloads.counted(20_000, rows=100))
+    bench.take_turn()
+    lost = bench.submit(workloads.counted(20_000, rows=100))
+    if has_checkpoint:
+        take_short_turn()
+    before = bench.trace(lost)
+
+    class DyingFit(Fit):
+        def advance(self):
+            if bench.trace(lost) != before:
+                raise leases.LeaseLostError
+            super().advance()
+
+    with monkeypatch.context() as patch:
+        for name in ("FIRST_SAVE_SECONDS", "SMALL_CHECKPOINT_BYTES", "CHECKPOINT_BYTES_PER_SECOND"):
+            patch.setattr(turn, name, 0)
+        patch.setattr(turn, "Fit", DyingFit)
+        assert bench.take_turn() is None
+    recovery.reclaim_from(bench.database, leases.Holder("host", 1))
+    assert bench.take_turn() == "succeeded"
+    assert bench.outcome(lost) == bench.outcome(whole)
 
 
 def test_a_fit_stopped_between_turns_keeps_its_model(bench, take_short_turn):

@@ -6,10 +6,11 @@ export class Curves {
   byRestart = new Map();
 
   add({ restart, first_iteration: first, loglik, objective }) {
-    // After an upgrade of the service, a fit may begin again from iteration 0.
-    if (first === 0 || !this.byRestart.has(restart)) this.byRestart.set(restart, { restart, xs: [], ys: [] });
+    if (!this.byRestart.has(restart)) this.byRestart.set(restart, { restart, xs: [], ys: [] });
     const curve = this.byRestart.get(restart);
     const { xs, ys } = curve;
+    // After a crash or an upgrade, a fit may go back and make some iterations again.
+    xs.length = ys.length = xs.findLastIndex((x) => x < first) + 1;
     loglik.forEach((value, offset) => {
       // The newest point is always kept, in place of one too close to its predecessor.
       const place = xs.length > 1 && xs.at(-1) < xs.at(-2) * GROWTH ? xs.length - 1 : xs.length;
