@@ -1,8 +1,7 @@
 """What the caller knows beforehand: given tables, what is fixed in them, and priors. All per parameter."""
 
 import itertools
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,10 +20,7 @@ class Knowledge:
     is_given: Flags
     free: Flags  # neither in a fixed row nor a kept zero
     pseudocounts: Floats
-
-    @cached_property
-    def is_unconstrained(self) -> bool:
-        return bool(self.free.all() and not self.pseudocounts.any())
+    is_constrained: bool = False  # something is fixed, or has a prior
 
 
 def knowledge_of(network: Network, options: Options) -> Knowledge:
@@ -48,7 +44,8 @@ def knowledge_of(network: Network, options: Options) -> Knowledge:
         known.free[: layout.cells.start], known.is_given[: layout.cells.start] = False, True
         layout.covariances(known.free)[:], layout.covariances(known.given)[:] = False, layout.scale.spread**-2
     known.pseudocounts[~known.free] = 0
-    return known
+    held = np.count_nonzero(~known.free) - (len(widths) - network.table_rows)  # a Gaussian row's weight is never free
+    return replace(known, is_constrained=bool(held or known.pseudocounts.any()))
 
 
 def _read_gaussian(network: Network, layout: GaussianRows, known: Knowledge) -> None:

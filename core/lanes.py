@@ -19,6 +19,9 @@ from numpy.typing import NDArray
 from core.arrays import Floats
 from core.compiled import inlined
 
+LANES = 8
+WIDTHS = (1, LANES // 2, LANES)  # that circuits are compiled for
+
 
 class Lanes(Protocol):
     """As type checkers see it. From Python, a tuple of floats stands for lanes of its length."""
@@ -277,9 +280,8 @@ def load_column(matrix: Floats, column: int, like: Lanes) -> Lanes:
     """A row per lane. Spare lanes repeat the last row, so that they stay as well behaved as it is."""
     lanes = splat(0.0, like)
     for index in range(width(like)):
-        lanes = with_lane(
-            lanes, matrix[np.uint64(min(index, len(matrix) - 1) if index else 0), np.uint64(column)], index
-        )
+        row = min(index, len(matrix) - 1) if index else 0
+        lanes = with_lane(lanes, matrix[np.uint64(row), np.uint64(column)], index)
     return lanes
 
 

@@ -16,6 +16,8 @@ from core.gaussian_rows import GaussianRows, row_width
 from core.graph import Graph
 from core.limits import Limits
 
+_SMALL_TABLE = 500
+
 
 @dataclass(frozen=True)
 class Network(Graph):
@@ -53,9 +55,17 @@ class Network(Graph):
 
     def cells_along(self, variable: int, axis: int) -> Ints:
         """The positions of its parameters, with a row for each state of one member of its family."""
-        sizes, cells = [self.widths[member] for member in (*self.parents[variable], variable)], self.cells(variable)
-        positions = np.arange(cells.start, cells.stop).reshape(math.prod(sizes[:axis]), sizes[axis], -1)
-        return positions.swapaxes(0, 1).reshape(sizes[axis], -1)
+        if (found := self._small_axes.get((variable, axis))) is None:
+            sizes, cells = [self.widths[member] for member in (*self.parents[variable], variable)], self.cells(variable)
+            positions = np.arange(cells.start, cells.stop).reshape(math.prod(sizes[:axis]), sizes[axis], -1)
+            found = positions.swapaxes(0, 1).reshape(sizes[axis], -1)
+            if found.size <= _SMALL_TABLE:  # each refit of a bootstrap asks again
+                self._small_axes[variable, axis] = found
+        return found
+
+    @cached_property
+    def _small_axes(self) -> dict[tuple[int, int], Ints]:
+        return {}
 
 
 def networks_of(
@@ -77,9 +87,8 @@ def networks_of(
         if (room := room - sum(cells)) < 0:
             raise _too_many_cells(graph, cells, limits)
         counts = [rows[v] for v in laid_out]
-        ranges = dict(
-            zip(laid_out, itertools.starmap(slice, itertools.pairwise(starts_of(counts).tolist())), strict=True)
-        )
+        bounds = itertools.pairwise(starts_of(counts).tolist())
+        ranges = {v: slice(*pair) for v, pair in zip(laid_out, bounds, strict=True)}
         networks.append(
             Network(
                 **vars(graph),

@@ -9,7 +9,8 @@ from collections.abc import Callable
 import structlog
 from filelock import FileLock
 
-from core.fitting.warm_up import on_compiling, warm_up
+from core.fitting.warm_up import warm_up
+from core.kernel_cache import on_compiling
 from store import leases
 from store.database import UnavailableError
 from worker import collector

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.access import Owner
 from app.conversions import convert_upload
+from app.negotiation import JSON
 from app.offload import offload
 from app.openapi import FILE_BODY
 from app.problems import documented
@@ -52,7 +53,7 @@ async def upload_dataset(
         summary = await to_thread.run_sync(partial(datasets.add, service.database, contents, owner=owner, name=name))
     log.info("dataset stored", dataset=summary.id, owner=owner, rows=summary.rows)
     headers = {"Location": f"/datasets/{summary.id}"}
-    return Response(_json(summary, contents.columns), 201, headers, "application/json")
+    return Response(_json(summary, contents.columns), 201, headers, JSON)
 
 
 @router.get("/datasets")
@@ -63,7 +64,7 @@ def list_datasets(service: CurrentService, owner: Owner, limit: PageSize = 50, a
 
 @router.get("/datasets/{dataset_id}", response_model=Dataset, responses=documented(404))
 def get_dataset(dataset_id: str, service: CurrentService, owner: Owner) -> Response:
-    return Response(_json(*datasets.get(service.database, dataset_id, owner=owner)), media_type="application/json")
+    return Response(_json(*datasets.get(service.database, dataset_id, owner=owner)), media_type=JSON)
 
 
 @router.delete("/datasets/{dataset_id}", status_code=204, responses=documented(404, 409))

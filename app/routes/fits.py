@@ -13,6 +13,7 @@ from fastapi.responses import StreamingResponse
 
 from app.access import Owner
 from app.conversions import check_against_dataset, check_request
+from app.negotiation import JSON
 from app.offload import SMALL_BYTES, offload
 from app.openapi import FIT_REQUEST_BODY
 from app.problems import documented
@@ -91,7 +92,7 @@ def get_trace(
 ) -> Response:
     """The likelihood of every iteration of every restart so far, also while the fit runs."""
     segments, cursor = traces.read(service.database, fit_id, owner=owner, after=int(after))
-    return StreamingResponse(trace_json(segments, cursor), media_type="application/json")
+    return StreamingResponse(trace_json(segments, cursor), media_type=JSON)
 
 
 @router.post("/fits/{fit_id}/stop", responses=documented(404))

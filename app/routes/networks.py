@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from app.conversions import import_network
+from app.negotiation import JSON
 from app.offload import offload
 from app.openapi import FILE_BODY
 from app.problems import documented
@@ -20,4 +21,4 @@ async def import_network_file(request: Request, service: CurrentService, format:
     content = await read_body(request, service.settings.max_body_bytes, "Export a smaller network.")
     # However short it is: a default row or a noisy-MAX node can stand for a vast table.
     model = await offload(import_network, content, format, service.settings.limits(), small=False)
-    return Response(model, media_type="application/json")
+    return Response(model, media_type=JSON)

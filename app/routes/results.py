@@ -39,7 +39,7 @@ Stored = Annotated[StoredResult, Depends(_stored_result)]
 @router.get("/fits/{fit_id}/result", response_model=FitResult)
 async def get_result(stored: Stored) -> Response:
     """The fitted model with its statistics."""
-    return Response(stored.result, media_type="application/json")
+    return Response(stored.result, media_type=JSON)
 
 
 @router.get("/fits/{fit_id}/cpts", response_model=Cpts, responses=also_as(CSV))

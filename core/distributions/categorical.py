@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from core.arrays import Element, Flags, Floats, Ints
 from core.compiled import inlined, lean_kernel
+from core.distributions.steps import EmSteps, Slope, slope_of
 from core.knowledge import Knowledge
 from core.lanes import Lanes, if_less, lane_sum, lanes_of_width, larger, load, store
 from core.network import Network
@@ -23,25 +24,6 @@ _ONE, _FOUR = lanes_of_width(1), lanes_of_width(4)
 _LONG_ROW = 8
 
 
-class Slope(NamedTuple):
-    """EM's step as a gradient step, in coordinates where the optimum is near quadratic even at an edge."""
-
-    position: Floats
-    direction: Floats
-    metric: Floats  # direction × metric is the objective's gradient, up to one factor for all
-
-
-class Steps(NamedTuple):
-    """What one pass over the data says of some parameter vectors. Each array has a row per vector."""
-
-    loglik: Floats
-    objective: Floats
-    counts: Floats  # with the prior's
-    update: Floats  # where the M-step goes from here
-    gain_in_q: Floats  # on the way there. This and the next have no rows where they are not wanted.
-    slope: Slope
-
-
 class TableRows(NamedTuple):
     """The tables, as kernels see them."""
 
@@ -49,7 +31,7 @@ class TableRows(NamedTuple):
     given: Floats
     free: Flags
     pseudocounts: Floats
-    move_freely: bool  # there is no prior, and nothing is fixed
+    is_constrained: bool
 
 
 class Tables:
@@ -59,8 +41,7 @@ class Tables:
         self.known, self.table_rows, self._all_starts = known, network.table_rows, network.row_starts
         starts, self._widths = network.row_starts[: self.table_rows + 1], np.diff(network.row_starts)
         self.cells = slice(int(starts[-1]))
-        move_freely = bool(known.free[self.cells].all() and not known.pseudocounts.any())
-        self.rows = TableRows(starts, known.given, known.free, known.pseudocounts, move_freely)
+        self.rows = TableRows(starts, known.given, known.free, known.pseudocounts, known.is_constrained)
         self._in_free_row = self.spread(self.row_sums(known.free) > 0)
 
     @property
@@ -79,7 +60,7 @@ class Tables:
         _normalise_rows(self.rows, theta, theta)
         return theta
 
-    def maximise(self, thetas: Floats, steps: Steps) -> None:
+    def maximise(self, thetas: Floats, steps: EmSteps) -> None:
         """Complete `steps`, whose counts and objectives are the data's alone."""
         maximise_tables(self.rows, thetas, steps)
 
@@ -141,22 +122,17 @@ def _share(count: Lanes, total: float) -> Lanes:
 
 
 @lean_kernel
-def maximise_tables(rows: TableRows, thetas: Floats, steps: Steps) -> None:
+def maximise_tables(rows: TableRows, thetas: Floats, steps: EmSteps) -> None:
     """The M-step."""
     for vector in range(len(thetas)):
         theta, counts, update = thetas[vector], steps.counts[vector], steps.update[vector]
-        if not rows.move_freely:
+        if rows.is_constrained:
             steps.objective[vector] += _add_prior(rows, theta, counts)
         _normalise_rows(rows, counts, update)
         if len(steps.gain_in_q):
             steps.gain_in_q[vector] = _gain_in_q(rows, counts, theta, update)
         if len(steps.slope.position):
             _write_slope(rows, theta, counts, update, slope_of(steps, vector))
-
-
-@inlined
-def slope_of(steps: Steps, vector: int) -> Slope:
-    return Slope(steps.slope.position[vector], steps.slope.direction[vector], steps.slope.metric[vector])
 
 
 @inlined

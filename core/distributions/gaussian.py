@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Flags, Floats, Ints
-from core.distributions.categorical import Slope, Steps
+from core.distributions.steps import EmSteps, Slope
 from core.gaussian_rows import GaussianRows
 from core.knowledge import Knowledge
 
@@ -33,7 +33,7 @@ class Gaussian:
         covariances = each * (1 if spec.tied else configurations)
         return int(configurations * columns * self._means_move + covariances * self._covariances_move)
 
-    def maximise(self, thetas: Floats, steps: Steps) -> None:
+    def maximise(self, thetas: Floats, steps: EmSteps) -> None:
         self._update(thetas, steps.counts, steps.update)
         for vector in range(len(steps.gain_in_q)):
             steps.gain_in_q[vector] += self._gain_in_q(steps.counts[vector], thetas[vector], steps.update[vector])

@@ -3,8 +3,9 @@
 import numpy as np
 
 from core.arrays import Flags, Floats
-from core.distributions.categorical import Steps, Tables
+from core.distributions.categorical import Tables
 from core.distributions.gaussian import Gaussian
+from core.distributions.steps import EmSteps
 from core.knowledge import Knowledge
 from core.network import Network
 
@@ -32,7 +33,7 @@ class Parameters(Tables):
             gaussian.constrain(theta)
         return theta
 
-    def maximise(self, thetas: Floats, steps: Steps) -> None:
+    def maximise(self, thetas: Floats, steps: EmSteps) -> None:
         super().maximise(thetas, steps)
         for gaussian in self.gaussians:
             gaussian.maximise(thetas, steps)

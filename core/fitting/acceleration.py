@@ -4,7 +4,7 @@ The pass that scores a point also gives the gradient there, so a guess costs no 
 """
 
 from core.compiled import inlined
-from core.distributions.categorical import Slope
+from core.distributions.steps import Slope
 from core.fitting.climb import ClimbState
 from core.lanes import copy, dot
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Floats
-from core.distributions.categorical import Steps
+from core.distributions.steps import EmSteps
 from core.fitting.climb import LEAP, UNSCORABLE, Climb, ClimbState
 from core.fitting.em import take
 from core.fitting.model import Model
@@ -26,13 +26,15 @@ class Ascent:
         return traces
 
     def _pass(self, climbs: Sequence[Climb], weightings: Sequence[Weighting]) -> list[Floats]:
-        def score(group: slice) -> tuple[Sequence[Climb], Steps]:
+        def score(group: slice) -> tuple[Sequence[Climb], EmSteps]:
             trials = np.array([climb.state.trial for climb in climbs[group]])
             return climbs[group], self._model.step(trials, weightings[group])
 
-        return [trace for scored in self._model.passes.in_groups(score, len(climbs)) for trace in self._take(*scored)]
+        return [
+            trace for scored in self._model.for_climbs.in_groups(score, len(climbs)) for trace in self._take(*scored)
+        ]
 
-    def _take(self, climbs: Sequence[Climb], steps: Steps) -> list[Floats]:
+    def _take(self, climbs: Sequence[Climb], steps: EmSteps) -> list[Floats]:
         rules, parameters = self._model.rules, self._model.parameters
         accepted = [take(climb.state, steps, vector, rules, parameters.rows) for vector, climb in enumerate(climbs)]
         if rules.leaps and parameters.gaussians:
@@ -40,7 +42,7 @@ class Ascent:
         scores = np.array([steps.loglik, steps.objective]).T
         return [scores[vector : vector + count] for vector, count in enumerate(accepted)]
 
-    def _finish_leaps(self, moved: dict[int, ClimbState], steps: Steps) -> None:
+    def _finish_leaps(self, moved: dict[int, ClimbState], steps: EmSteps) -> None:
         """Turn the Gaussians' positions into parameters."""
         if leaping := [vector for vector, state in moved.items() if state.status["trial_kind"][0] == LEAP]:
             trials = np.array([moved[vector].trial for vector in leaping])

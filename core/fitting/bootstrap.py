@@ -44,7 +44,7 @@ class Bootstrap:
             self.started += 1
         for climb in self.running:
             if climb.restart not in weightings:
-                weightings[climb.restart] = model.passes.weighting(_resample(model, climb.restart))
+                weightings[climb.restart] = model.for_climbs.weighting(_resample(model, climb.restart))
 
         ascent.advance(self.running, sys.maxsize, [weightings[climb.restart] for climb in self.running])
         for climb in self.running:

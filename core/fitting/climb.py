@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ _FIRST_STATUS = {
     "stretch": 1.0,
 }
 _STATUS = np.array([tuple(_FIRST_STATUS.values())], [(name, type(value)) for name, value in _FIRST_STATUS.items()])
+_reported = itemgetter(*map(list(_FIRST_STATUS).index, ("loglik", "objective", "iterations", "e_steps", "end")))
 
 
 class ClimbState(NamedTuple):
@@ -80,7 +82,7 @@ class Climb:
 
     def read_status(self) -> int:
         """Catch up with what kernels did. Gives how it ended, if it has."""
-        self.loglik, self.objective, self.iterations, self.e_steps, end, *_ = self.state.status.item()
+        self.loglik, self.objective, self.iterations, self.e_steps, end = _reported(self.state.status.item())
         self.stop_reason = _REASONS.get(end)
         return int(end)
 

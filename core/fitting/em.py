@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple, Self
 
 from core.compiled import inlined, lean_kernel
-from core.distributions.categorical import Steps, TableRows, leap_tables, revive_tables, slope_of
+from core.distributions.categorical import TableRows, leap_tables, revive_tables
+from core.distributions.steps import EmSteps, slope_of
 from core.fitting.acceleration import guess
 from core.fitting.climb import AT_LIMIT, CONVERGED, HOP, LEAP, REVIVAL, UNSCORABLE, UPDATE, ClimbState
 from core.lanes import copy
@@ -42,7 +43,7 @@ class Rules(NamedTuple):
 
 
 @lean_kernel
-def take(state: ClimbState, steps: Steps, vector: int, rules: Rules, rows: TableRows) -> bool:
+def take(state: ClimbState, steps: EmSteps, vector: int, rules: Rules, rows: TableRows) -> bool:
     """Move on, given the pass over `state.trial`. True if that was accepted, as an iteration.
 
     A new leap leaves the Gaussians' part of the trial as a position, for the caller to turn into parameters.

@@ -39,7 +39,7 @@ def conclude(model: Model, hidden: Sequence[Hidden], search: Search, thorough: b
     # have only underflowed may matter again once it is reset, and then it stays.
     tidied = theta if model.is_hard else np.where(unreached, parameters.known.given, theta)
     for final, slack in ((tidied, 1e-11), (theta, 1e-6)):
-        scored = model.whole.expect(final[None], hard=model.is_hard)
+        scored = model.unpruned.expect(final[None], hard=model.is_hard)
         (objective,) = model.maximise(final[None], scored).objective
         if math.isclose(objective, winner.objective, rel_tol=slack, abs_tol=slack):
             theta, (counts,) = final, scored.counts

@@ -89,7 +89,7 @@ class Fit:
         return any(climb.e_steps for climb in self._climbs())
 
     def advance(self) -> None:
-        """One pass over the data for each restart under way, or many short ones. If interrupted, it changes nothing."""
+        """One pass over the data for each restart under way, or many short ones. If interrupted, call it again."""
         state, (candidate, model, hidden, starts, ascent) = self._state, self._plan()
         if self._has_searched:
             state.bootstrap = state.bootstrap or Bootstrap(state.estimates[candidate].theta)

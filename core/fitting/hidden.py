@@ -47,16 +47,11 @@ class Hidden:
         return [*self.own_axes, *self.uses]
 
     @cached_property
-    def cells_along(self) -> dict[tuple[int, int], Ints]:
-        """For each of those axes, its table's parameters with a row for each state."""
-        return {axis: self.network.cells_along(*axis) for axis in self.axes}
-
-    @cached_property
     def gaussian_cells(self) -> list[tuple[GaussianRows, Ints]]:
         """For each Gaussian child, its parameters as state × other parents' configuration × cell."""
         layouts = {layout.variable: layout for layout in self.network.gaussians}
         return [
-            (layouts[v], self.cells_along[v, axis].reshape(self.size, -1, self.network.widths[v]))
+            (layouts[v], self.network.cells_along(v, axis).reshape(self.size, -1, self.network.widths[v]))
             for v, axis in self.uses
             if v in layouts
         ]
@@ -68,7 +63,7 @@ class Hidden:
     @cached_property
     def table_cells(self) -> Ints:
         """As `child_cells`, of its categorical children alone."""
-        return self._cells(list(self.table_uses))
+        return self._cells(list(self.table_uses)) if self.gaussian_cells else self.child_cells
 
     @cached_property
     def own_cells(self) -> Ints:
@@ -81,7 +76,7 @@ class Hidden:
         return self._cells(list(self.uses))
 
     def _cells(self, axes: list[tuple[int, int]]) -> Ints:
-        return np.hstack([np.empty((self.size, 0), np.int64), *(self.cells_along[axis] for axis in axes)])
+        return np.hstack([np.empty((self.size, 0), np.int64), *(self.network.cells_along(*axis) for axis in axes)])
 
     def alike(self, theta: Floats) -> tuple[int, int] | None:
         """Two states that its children's tables do not tell apart."""

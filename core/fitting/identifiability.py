@@ -33,7 +33,7 @@ def undetermined_parameters(model: Model, thorough: bool) -> int:
     )
     if not parameters:
         return 0
-    work_per_row = model.passes.work / sample.rows
+    work_per_row = model.unpruned.work / sample.rows
     if thorough and parameters <= _MOST_PARAMETERS and 40 * parameters * work_per_row < _MOST_WORK:
         try:
             # A second look with more rows clears what was only a rare combination of parents.

@@ -18,7 +18,7 @@ def rating_cells(hidden: Hidden) -> Ints | None:
         own = network.states[owner]
         is_observed = not all(network.variables[child].hidden for child in children)
         if is_observed and set(own) <= labels.keys() and (len(own) == len(labels) or not network.declared[owner]):
-            cells = hidden.cells_along[owner, axis].reshape(hidden.size, -1, len(own)).swapaxes(1, 2)
+            cells = network.cells_along(owner, axis).reshape(hidden.size, -1, len(own)).swapaxes(1, 2)
             parts.append(np.full((hidden.size, hidden.size, cells.shape[2]), -1))
             parts[-1][:, [labels[label] for label in own]] = cells
             covered |= set(own)

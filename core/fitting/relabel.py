@@ -83,7 +83,7 @@ def _distances(
     """Half the squared distance from each state to each state of `target`, but for what no order changes."""
     costs, moving = np.zeros((one.size, one.size)), unsettled.union(one.axes)
     for owner, axis in axes:
-        cells = one.cells_along[owner, axis]
+        cells = one.network.cells_along(owner, axis)
         cells = cells[:, counted[cells[0]]]
         ours, theirs = theta[cells], target[cells]
         if any((owner, other) in moving for other in range(len(one.network.parents[owner]) + 1) if other != axis):
@@ -108,7 +108,7 @@ def _constraints(known: Knowledge, cells: Ints) -> Floats:
 
 def _kinds(one: Hidden, known: Knowledge) -> Ints:
     """Equal for states that fixed values and priors might allow to change places."""
-    if known.is_unconstrained:
+    if not known.is_constrained:
         return np.zeros(one.size, np.int64)
     numbers: dict[bytes, int] = {}
     constraints = _by_state(one, one.axes, lambda cells: _constraints(known, cells))
@@ -118,7 +118,7 @@ def _kinds(one: Hidden, known: Knowledge) -> Ints:
 def _by_state(one: Hidden, axes: list[Axis], values_at: Callable[[Ints], Floats]) -> Floats:
     """A row of values for each state. They are sorted where the states index a table twice, as in a chain."""
     uses = Counter(owner for owner, _ in one.axes)
-    parts = ((uses[owner], values_at(one.cells_along[owner, axis])) for owner, axis in axes)
+    parts = ((uses[owner], values_at(one.network.cells_along(owner, axis))) for owner, axis in axes)
     return np.hstack([np.sort(values) if count > 1 else values for count, values in parts])
 
 
@@ -131,7 +131,7 @@ def _permute(order: Ints, one: Hidden, costs: Floats, known: Knowledge) -> None:
     source: dict[int, Ints] = {}
     for owner, axis in one.axes:
         first = one.network.cells(owner).start
-        cells = one.cells_along[owner, axis] - first
+        cells = one.network.cells_along(owner, axis) - first
         own = source.setdefault(owner, first + np.arange(cells.size))
         own[cells] = own[cells[states]]
     origins = np.concatenate(list(source.values()))

@@ -47,9 +47,8 @@ def report(
         overall.append(notices.ended_early(ended, undone))
     if len(candidates) > 1 and (size := candidates[best].cardinality) == max(c.cardinality for c in candidates):
         overall.append(notices.best_at_edge(networks[best].names[networks[best].sized or 0], size))
-    if (lowest := min(range(len(estimates)), key=lambda number: estimates[number].bic)) != best and estimates[
-        lowest
-    ].flaws:
+    lowest = min(range(len(estimates)), key=lambda number: estimates[number].bic)
+    if lowest != best and estimates[lowest].flaws:
         overall.append(notices.passed_over(candidates[lowest].cardinality))
     if (len(candidates) > 1 or bootstrap) and problem.sample.mean_weight < _SMALL_WEIGHT:
         overall.append(notices.small_weights(problem.summary))

@@ -10,27 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-import core.crew as crew
+from core import crew
 from core.arrays import Floats, Ints
 from core.compiled import inlined, lean_kernel, pasted, signed
-from core.distributions.categorical import Slope, Steps, TableRows, maximise_tables
+from core.distributions.categorical import TableRows, maximise_tables
+from core.distributions.steps import EmSteps, Slope
 from core.fitting.climb import CLIMBING, Climb, ClimbState
 from core.fitting.em import Rules, take
 from core.fitting.model import Model
 from core.inference.bundle import Bundle, count_tasks, fewer_lanes_at, run_task, total_counts, total_loglik
 from core.inference.passes import Weighting
-from core.inference.runner import LANES
 
-# In multiply-adds. A sprint cannot be interrupted, so it is kept to some milliseconds.
+# In multiply-adds. A sprint cannot be interrupted, so it is kept to some hundredths of a second.
 _SPRINT_WORK = 10_000_000
 _WORK_PER_PARAMETER, _WORK_PER_CLIMB = 2, 100
-_LEAST_FOR_THREADS = 8_000
+_WORK_PER_THREAD = 8_000  # of a pass; with less, they mostly wait for each other
 
 
 class _Sprint(NamedTuple):
     climbs: ClimbState  # each array with a row per climb
     bundle: Bundle
-    steps: Steps  # a row per thread
+    steps: EmSteps  # a row for each thread that may take a step
     rules: Rules
     rows: TableRows
     board: Ints
@@ -44,16 +44,19 @@ class Sprinter:
         self._model = model
         self._states: list[ClimbState] = []
         self._stacked: ClimbState | None = None
-        self._steps = model.blank_steps(model.team.threads)
+        self._steps = model.blank_steps(0)
 
     def run(self, climbs: Sequence[Climb], most_passes: int, weightings: Sequence[Weighting]) -> list[Floats] | None:
         """Each climb's new iterations. None, with nothing changed, if the next pass is not one for a sprint."""
         model = self._model
-        if model.rules.is_hard or (bundle := model.passes.bundle(len(climbs), weightings)) is None:
+        if model.rules.is_hard or (bundle := model.for_climbs.bundle(len(climbs), weightings)) is None:
             return None
-        work = model.passes.work * max(1, 3 * len(climbs) / LANES)
+        work = model.for_climbs.cost(len(climbs))
         work += len(climbs) * (_WORK_PER_CLIMB + _WORK_PER_PARAMETER * len(climbs[0].theta))
         passes, tasks = min(most_passes, math.ceil(_SPRINT_WORK / work)), len(bundle.lengths) * len(climbs)
+        hands = min(model.team.threads, tasks, math.ceil(work / _WORK_PER_THREAD))
+        if len(self._steps.loglik) < (stepping := min(hands, len(climbs))):
+            self._steps = model.blank_steps(stepping)
         model.team.interrupt()
         sprint = _Sprint(
             self._stack(climbs),
@@ -66,16 +69,16 @@ class Sprinter:
             accepted=np.zeros(len(climbs), np.int64),
             enough_left=fewer_lanes_at(len(climbs)),
         )
-        hands = min(model.team.threads, tasks, math.ceil(work / _LEAST_FOR_THREADS))
         model.team.together(lambda: _join(sprint, hands), hands)
         if climbs[0].state.status["e_steps"] == climbs[0].e_steps:
-            return None
+            return None  # its very first pass underflowed
         return [trace[:count].copy() for trace, count in zip(sprint.trace, sprint.accepted, strict=True)]
 
     def _stack(self, climbs: Sequence[Climb]) -> ClimbState:
         """Move their states into common arrays, where they stay for as long as the same climbs run together."""
         states = [climb.state for climb in climbs]
         if self._stacked is None or len(states) != len(self._states) or not all(map(is_, states, self._states)):
+            self._stacked, self._states = None, []  # which frees those of climbs that have ended
             self._stacked = ClimbState._make(np.array(list(own), own[0].dtype) for own in zip(*states, strict=True))
             self._states = list(map(ClimbState, *self._stacked))
             for climb, state in zip(climbs, self._states, strict=True):
@@ -144,9 +147,9 @@ def _state_of(stacked: ClimbState, row: int) -> ClimbState:
 
 
 @inlined
-def _steps_of(steps: Steps, first: int, end: int) -> Steps:
+def _steps_of(steps: EmSteps, first: int, end: int) -> EmSteps:
     loglik, objective, counts, update, gain_in_q, (position, direction, metric) = steps
-    return Steps(
+    return EmSteps(
         loglik[first:end], objective[first:end], counts[first:end], update[first:end], gain_in_q[first:end],
         Slope(position[first:end], direction[first:end], metric[first:end]),
     )  # fmt: skip

@@ -84,7 +84,7 @@ class Starts:
     def _frequencies(self) -> Floats:
         """The data's counts plus one, with what is unknown spread evenly."""
         parameters, even = self._parameters, self._parameters.even()[None]
-        found = self._model.passes.expect(even, barren=False)
+        found = self._model.for_climbs.expect(even, barren=False)
         found.counts[:, parameters.cells] += min(1.0, self._model.sample.mean_weight)
         return parameters.admissible(self._model.maximise(even, found).update[0])
 

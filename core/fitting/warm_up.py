@@ -1,36 +1,12 @@
 """Compiles the kernels ahead of the first fit, or loads them from numba's cache."""
 
-import math
-import time
-from collections.abc import Callable
 from typing import Any
-
-from numba.core import event
 
 from core.data.inline import table_from_inline
 from core.fitting.fit import Fit
 from core.limits import Limits
 from core.problem import prepare
 from core.spec import FitRequest
-
-_SPELL_SECONDS = 10
-
-
-def on_compiling(say: Callable[[], object]) -> None:
-    """Call `say` when a spell of compiling begins, which explains a wait of seconds."""
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        quiet_from = 0.0
-
-        def on_start(self, _: object) -> None:
-            if time.monotonic() >= self.quiet_from:
-                say()
-            self.quiet_from = math.inf
-
-        def on_end(self, _: object) -> None:
-            self.quiet_from = time.monotonic() + _SPELL_SECONDS
-
-    event.register("numba:compile", Listener())
 
 
 def warm_up(everything: bool = False) -> None:

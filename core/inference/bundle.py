@@ -13,9 +13,8 @@ from core.compiled import inlined, pasted
 from core.inference.arithmetic import Plain
 from core.inference.circuit import Circuit
 from core.inference.propagation import Flows, Inputs, add_counts, propagate
-from core.inference.runner import LANES, WIDTHS
 from core.inference.slab import Shard
-from core.lanes import lanes_of_width
+from core.lanes import LANES, WIDTHS, lanes_of_width
 
 _ONE, _NARROW, _FULL = map(lanes_of_width, WIDTHS)
 

@@ -23,7 +23,7 @@ class Steps(NamedTuple):
     """The steps of several shapes. Within a shape, operand 0 is the number 1; then come its families'
     table slices, then the results of its steps. The last result is the piece's likelihood."""
 
-    start: Ints  # for each shape, a range of the next three
+    start: Ints  # for each shape, a range of `left`, `right` and `layout`
     left: Ints
     right: Ints
     layout: Ints  # which of the `Layouts`
@@ -40,7 +40,7 @@ class Layouts(NamedTuple):
 class _Factors(NamedTuple):
     """The operands of one shape."""
 
-    start: Ints  # a range of the next two
+    start: Ints  # for each factor, a range of `variable` and `stride`
     variable: Ints  # descending
     stride: Ints
     scope: Ints  # a code that is equal for equal sets of variables, and sorts them by size
@@ -130,11 +130,8 @@ def contract(structure: Structure, pieces: Pieces, shapes: Ints, order: Ints) ->
         np.zeros(room, np.int64),
         np.zeros(room, np.int64),
     )
-    rank, heads, following = (
-        np.full(count, -1, np.int64),
-        np.empty(count + 1, np.int64),
-        np.empty(room, np.int64),
-    )
+    rank, heads = np.full(count, -1, np.int64), np.empty(count + 1, np.int64)
+    following = np.empty(room, np.int64)
     bucket, stack, gaps = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
     step, eliminated = 0, 0
     for shape, piece in enumerate(shapes):

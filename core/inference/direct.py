@@ -13,7 +13,7 @@ from core.inference.gaussian_factor import components_of, mirror_products
 from core.inference.nearest import nearest_pass
 from core.inference.passes import Expectation, Passes, Weighting
 from core.inference.points import Points, points_of
-from core.inference.runner import LANES
+from core.lanes import LANES
 from core.network import Network
 from core.team import Team
 

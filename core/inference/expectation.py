@@ -11,9 +11,10 @@ from core.inference.bundle import Bundle, bundle_bytes, bundle_of
 from core.inference.passes import Expectation, Passes, Weighting
 from core.inference.plan import CELL_BYTES, BoundFactors, Plan
 from core.inference.propagation import Flows, Inputs, add_counts
-from core.inference.runner import LANES, Runner
+from core.inference.runner import Runner
 from core.inference.slab import Shard, Slab
 from core.inference.structure import REGIONS
+from core.lanes import LANES
 
 _NOTHING = np.empty((0, 0))
 _MOST_BUNDLED_WORK = 20_000_000  # multiply-adds of a pass. Beside more than this, Python costs nothing.

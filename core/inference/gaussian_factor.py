@@ -60,9 +60,8 @@ class GaussianFactor:
                     allowed[:] = False
                     allowed[np.arange(len(points.row)) // BLOCK_ROWS, seen[parent][points.row]] = True
                 allowed = allowed[:, :-1] | allowed[:, -1:]
-                needed = (needed[:, :, None] & allowed[:, None, :]).reshape(
-                    len(needed), needed.shape[1] * allowed.shape[1]
-                )
+                pairs = needed[:, :, None] & allowed[:, None, :]
+                needed = pairs.reshape(len(needed), needed.shape[1] * allowed.shape[1])
             self._stretches[key] = points, needed
         return self._stretches[key]
 

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 
 from core.arrays import Floats
 from core.inference.bundle import Bundle
-from core.inference.runner import LANES
+from core.lanes import LANES
 from core.team import Team
 
-_LEAST_FOR_THREADS = 60_000  # multiply-adds; waking a thread costs about as much
+_WORTH_WAKING = 60_000  # multiply-adds; waking a thread costs about as much
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -45,6 +45,10 @@ class Passes(ABC):
         completed with its most probable values.
         """
 
+    def cost(self, vectors: int) -> float:
+        """Of a pass, in multiply-adds. In lanes, three vectors take about as long as one alone."""
+        return self.work * max(1, vectors / 3)
+
     def weighting(self, weights: Floats) -> Weighting:
         return Weighting(weights, [])
 
@@ -64,4 +68,4 @@ class Passes(ABC):
             yield from self._team.map(work, batch, self._hands(vectors))
 
     def _hands(self, vectors: int) -> int:
-        return self._threads if self.work * max(1, vectors / 3) >= _LEAST_FOR_THREADS else 1
+        return self._threads if self.cost(vectors) >= _WORTH_WAKING else 1

@@ -14,7 +14,7 @@ _BLOCK_ROWS = 64
 class Pieces(NamedTuple):
     """A piece is a connected set of unknown variables, with every family that touches one."""
 
-    start: Ints  # a range of the next two
+    start: Ints  # for each piece, a range of `family` and `address`
     family: Ints  # ascending; twice the family's number, plus 1 if its own variable is unknown
     address: Ints  # of the slice of its table that the row's observed values pick
     row: Ints
@@ -61,11 +61,8 @@ def cut_rows(structure: Structure, cells: Ints) -> tuple[Pieces, Ints]:
             _read_family(structure, v, cells, first, block, addresses)
             for row in range(end - first):  # each is written down, and only those with an anchor are kept
                 anchor, entry = block.anchors[row], touching[np.uint64(listed)]
-                entry[0], entry[1], entry[2] = (
-                    anchor,
-                    2 * v + (_can_be_unknown(structure, v) & (own[row] < 0)),
-                    addresses[row],
-                )
+                entry[0], entry[2] = anchor, addresses[row]
+                entry[1] = 2 * v + (_can_be_unknown(structure, v) & (own[row] < 0))
                 listed += anchor >= 0
                 addresses[row] |= -((anchor >= 0) | (not block.counted[row]))
         made = _gather(block.leaders, touching[:listed], sizes, first, pieces, made)

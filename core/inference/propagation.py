@@ -18,7 +18,7 @@ class Inputs(NamedTuple):
     """Each has a row per parameter vector."""
 
     thetas: Floats
-    row_best: Floats  # each table row's largest entry, at its first cell; with no rows where leaves are summed
+    row_best: Floats  # each table row's largest entry, in all its cells; with no rows where leaves are summed
     row_logs: Floats  # the row factors' cells, as logarithms of at most 0
     weights: Floats  # of the roots; one row may serve all vectors
 
@@ -53,11 +53,8 @@ def _forward_tiles(kind: Number, memory: Floats, circuit: Circuit, run: int, ter
 @inlined
 def _backward_tiles(kind: Number, memory: Floats, circuit: Circuit, run: int, terms: int) -> None:
     tiles, offsets = circuit.tiles, circuit.offsets
-    first, end, cells = (
-        signed(circuit.runs[run, 0]),
-        signed(circuit.runs[run, 1]),
-        signed(circuit.runs[run, 2]),
-    )
+    first, end = signed(circuit.runs[run, 0]), signed(circuit.runs[run, 1])
+    cells = signed(circuit.runs[run, 2])
     result = circuit.runs[run, 4] + 2 * cells * (end - first)
     for tile in range(end - 1, first - 1, -1):
         left, right, at = _at(tiles, 3 * tile), _at(tiles, 3 * tile + 1), _at(tiles, 3 * tile + 2)

@@ -9,10 +9,7 @@ from core.arrays import Floats, aligned
 from core.inference.arithmetic import Best, Number, Plain, Wide
 from core.inference.circuit import Circuit
 from core.inference.propagation import Flows, Inputs, propagate
-from core.lanes import lanes_of_width
-
-LANES = 8
-WIDTHS = (1, LANES // 2, LANES)  # that kernels are compiled for
+from core.lanes import WIDTHS, lanes_of_width
 
 
 class Runner:

@@ -118,10 +118,8 @@ def plan_slab(
     term_row = term_root = np.empty(0, np.int32)
     if with_terms:
         observed = np.flatnonzero(direct >= 0)
-        direct_row, direct_root = (
-            observed % len(weights),
-            len(cases) + np.searchsorted(addresses, direct.take(observed)),
-        )
+        direct_row = observed % len(weights)
+        direct_root = len(cases) + np.searchsorted(addresses, direct.take(observed))
         term_row = np.concatenate([pieces.row, direct_row], dtype=np.int32)
         term_root = np.concatenate([root_of, direct_root], dtype=np.int32)
     return Slab(shards, sum(map(_work, circuits)), term_row, term_root)

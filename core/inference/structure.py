@@ -29,7 +29,7 @@ class Structure(NamedTuple):
     states: Ints
     is_leaf: Flags
     table: Ints  # the address of its table
-    family_start: Ints  # a range of the next two
+    family_start: Ints  # for each family, a range of `member` and `stride`
     member: Ints  # ascending, so the family's own variable is last
     stride: Ints  # how far one state of that member moves in the table
     row_width: Ints  # for each parameter, the length of its table row

@@ -183,7 +183,7 @@ def test_a_kept_plan_does_not_grow_with_rows_times_components():
     def kept_bytes(size):
         data = table(np.column_stack([blobs(0, 20_000, 1, 2), np.arange(20_000) % 2]))
         prepared = problem({"type": "mixture", "components": size, "continuous": ["x0"], "categorical": ["x1"]}, data)
-        return sum(slab.size for _, slab in Model(prepared, 0, Team()).passes.plan._kept)
+        return sum(slab.size for _, slab in Model(prepared, 0, Team()).unpruned.plan._kept)
 
     assert kept_bytes(100) < 1.5 * kept_bytes(4)
 

@@ -8,7 +8,7 @@ from pytest import approx
 
 from core.inference.expectation import Expector
 from core.inference.plan import Plan
-from core.inference.runner import LANES
+from core.lanes import LANES
 from core.limits import Limits
 from core.team import Team
 from tests.core import oracle

@@ -8,11 +8,11 @@ import core
 
 CALLER = """
 from core.compiled import kernel
-from core.helper import constant
+from core import helper
 
 @kernel
 def answer():
-    return constant()
+    return helper.constant()
 """
 HELPER = """
 from core.compiled import inlined

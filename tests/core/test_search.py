@@ -235,11 +235,12 @@ def test_leaving_barren_families_out_of_the_plan_changes_no_result(monkeypatch):
         classes(data["columns"], 2),
         {"restarts": 4, "bootstrap": 4, "prior": {"type": "dirichlet", "pseudocount": 0.5}},
     )
+    monkeypatch.setattr("core.inference.choice._WORTH_PRUNING", 0.5)
     with closing(Team()) as team:
         planned = Model(problem(model, data), 0, team)
-    assert planned.passes.work < planned.whole.work
+    assert planned.for_climbs.work < planned.unpruned.work
     pruned = fit(model, data, **options)
-    monkeypatch.setattr("core.fitting.model._WORTH_PRUNING", 1)
+    monkeypatch.setattr("core.inference.choice._WORTH_PRUNING", 1)
     whole = fit(model, data, **options)
     assert pruned.objective == approx(whole.objective, abs=1e-6)
     for name, table in whole.tables.items():
@@ -247,3 +248,13 @@ def test_leaving_barren_families_out_of_the_plan_changes_no_result(monkeypatch):
         for field in ("expected_counts", "standard_errors"):
             ours, theirs = (np.array(getattr(one.statistics[name], field)) for one in (pruned, whole))
             assert ours == approx(theirs, rel=1e-3, abs=1e-4)
+
+
+def test_a_network_that_is_cheap_only_when_pruned_gets_no_rank_test(monkeypatch):
+    def parents(row, column):
+        return [f"{r},{c}" for r, c in ((row - 1, column), (row, column - 1)) if min(r, c) >= 0]
+
+    grid = [variable(f"{r},{c}", "01", parents(r, c), hidden=r + c > 0) for r in range(13) for c in range(13)]
+    monkeypatch.setattr("core.fitting.identifiability._lacking_rank", lambda *_: pytest.fail("it takes a minute"))
+    result = fit(network(*grid), {"columns": ["0,0"], "rows": [[0], [1], [1]]}, restarts=1, max_iterations=5)
+    assert result.tables["0,0"] == approx(np.array([[1 / 3, 2 / 3]]))
