@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import peers, report, workloads
 from benchmarks.memory import alone
-from benchmarks.timing import THREADS, engine_seconds, shown
+from benchmarks.timing import engine_seconds, shown
 
 TITLE = "Time per iteration"
 ABOUT = """One textbook EM iteration on the same data, cores and start. A peer's time is the difference between a longer
@@ -76,7 +76,7 @@ def own_seconds(model, table):
 
 def loglik_after(iterations, model, table):
     options = {"restarts": 1, "accelerate": False, "tolerance": 0, "max_iterations": iterations}
-    return workloads.fit(model, table, THREADS, **options).loglik
+    return workloads.fit(model, table, peers.CORES, **options).loglik
 
 
 def compare(case, inputs):

@@ -1,4 +1,4 @@
-"""What the service adds around a fit, in both modes, on loopback: `python -m benchmarks.service`."""
+"""What the service adds around a fit, in both modes, on loopback: `python -m benchmarks.overhead`."""
 
 import contextlib
 import json
@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import psutil
 
+from benchmarks.serving import fit
 from benchmarks.timing import timed
 from core.data.inline import table_from_inline
 from core.fitting.fit import Fit
@@ -19,16 +20,11 @@ from core.parsing import parse
 from core.problem import prepare
 from core.spec import FitRequest
 from tests.support import workloads
-from tests.support.deployment import WAIT, Deployment
+from tests.support.deployment import Deployment
 from tests.support.servers import Postgres, Redis, eventually
 from worker.settings import Settings
 
 POLLERS = 200
-
-
-def fit(api, body):
-    job = api.post("/fits", content=body, headers=WAIT).json()
-    api.get(f"/fits/{job['id']}/result").raise_for_status()
 
 
 def tiny_fit(service):
@@ -111,7 +107,7 @@ def report(mode, postgres=None, **settings):
         print("  a tiny fit, POST to result:", tiny_fit(service))
         print("  a read during a 10 MB request:", large_request(service))
         print("  pollers:", waiting_pollers(service, postgres))
-        for rows, iterations in [(200, 30_000), (20_000, 3000)]:
+        for rows, iterations in [(200, 150_000), (20_000, 5000)]:
             print("  a long fit, over the bare engine:", running_cost(service, rows, iterations))
         print("  stop to result:", stop_delay(service), flush=True)
 

@@ -13,6 +13,7 @@ import itertools
 import numpy as np
 
 from benchmarks import report, workloads
+from benchmarks.peers import CORES
 from core.data.table import NumberColumn, Table
 
 HIT = 0.01
@@ -43,7 +44,7 @@ def plain_restarts(model, table, seed, budget):
     results = []
     for batch in itertools.count(1):
         options = {"restarts": 8, "accelerate": False, "tolerance": 1e-4, "seed": 10_000 * batch + seed}
-        results.append(workloads.fit(model, table, 2, **options))
+        results.append(workloads.fit(model, table, CORES, **options))
         if sum(map(e_steps, results)) >= budget:
             break
     best = max(results, key=lambda result: result.loglik)
@@ -84,7 +85,7 @@ def main():
             continue
         model = workloads.without_tables(variables)
         table = workloads.sample(np.random.default_rng(1), variables, rows, missing)
-        defaults = [workloads.fit(model, table, 2, seed=seed) for seed in range(arguments.seeds)]
+        defaults = [workloads.fit(model, table, CORES, seed=seed) for seed in range(arguments.seeds)]
         plain = [plain_restarts(model, table, seed, 10 * e_steps(result)) for seed, result in enumerate(defaults)]
         logliks = np.array([[result.loglik for result in defaults], plain])
         scores = [f"{(gaps < HIT).sum()} of {len(gaps)}, {gaps.mean():.2f}" for gaps in logliks.max() - logliks]

@@ -1,14 +1,12 @@
 """Clocks that the benchmarks share."""
 
-import os
 import time
 
+from benchmarks.peers import CORES
 from core.fitting.fit import Fit
 from core.limits import Limits
 from core.problem import prepare
 from core.spec import FitSpec
-
-THREADS = os.cpu_count()
 
 
 def timed(action, *arguments):
@@ -18,7 +16,8 @@ def timed(action, *arguments):
 
 
 def shown(seconds):
-    return f"{seconds:,.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+    scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "µs")
+    return f"{float(f'{seconds * scale:.3g}'):,g} {unit}"
 
 
 def engine_seconds(model, table, restarts=1):
@@ -26,7 +25,7 @@ def engine_seconds(model, table, restarts=1):
     options = {"restarts": restarts, "accelerate": False, "tolerance": 0, "max_iterations": 10**7}
     spec = FitSpec.model_validate({"model": model, "options": options})
     began = time.perf_counter()
-    with Fit(prepare(spec, table, Limits()), THREADS) as fit:
+    with Fit(prepare(spec, table, Limits()), CORES) as fit:
         planning = time.perf_counter() - began
         fit.advance()
         best = min(_seconds_per_iteration(fit) for _ in range(3))

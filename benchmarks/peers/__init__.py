@@ -10,11 +10,12 @@ import time
 import warnings
 
 import numpy as np
+from loky import cpu_count
 
 from benchmarks.memory import alone
 
 NAMES = ["pyAgrum", "pgmpy", "poLCA", "StepMix", "hmmlearn", "scikit-learn", "pomegranate"]
-CORES = os.cpu_count()
+CORES = cpu_count()
 
 
 class Peer:

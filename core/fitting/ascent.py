@@ -30,9 +30,8 @@ class Ascent:
             trials = np.array([climb.state.trial for climb in climbs[group]])
             return climbs[group], self._model.step(trials, weightings[group])
 
-        return [
-            trace for scored in self._model.for_climbs.in_groups(score, len(climbs)) for trace in self._take(*scored)
-        ]
+        scored = self._model.for_climbs.in_groups(score, len(climbs))
+        return [trace for group, steps in scored for trace in self._take(group, steps)]
 
     def _take(self, climbs: Sequence[Climb], steps: EmSteps) -> list[Floats]:
         rules, parameters = self._model.rules, self._model.parameters

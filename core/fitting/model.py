@@ -46,7 +46,8 @@ class Model:
     @property
     def bytes_per_climb(self) -> int:
         parameters = len(self.parameters.known.given)
-        return 8 * parameters * (12 + 2 * history_length(parameters))
+        # Its state twice over, as when a sprint stacks it, and its part of a step.
+        return 8 * parameters * (12 + 2 * history_length(parameters) if self.rules.leaps else 10)
 
     def step(self, thetas: Floats, weightings: Sequence[Weighting] = ()) -> EmSteps:
         """An E-step and an M-step, for one group."""
