@@ -3,17 +3,26 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cliquefit_client.shapes import PredictedRow, Table
 
 
 def of_table(table: Table) -> pd.DataFrame:
-    rows, parents, states = table["rows"], table["parents"], table["states"]
-    levels = [pd.Index([row["given"][parent] for row in rows], name=parent) for parent in parents]
-    index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else next(iter(levels), None)
-    cells = [[row["probabilities"][state] for state in states] for row in rows]
-    return pd.DataFrame(cells, index, pd.Index(states, name=table["variable"]))
+    rows, states = table["rows"], table["states"]
+    cells = np.array([[row["probabilities"][state] for state in states] for row in rows], float)
+    return pd.DataFrame(cells, _given(table), pd.Index(states, name=table["variable"]))
+
+
+def _given(table: Table) -> "pd.Index[Any] | None":
+    """The rows run through the parents' states in order. Pandas is slow to find that out for itself."""
+    parents = table["parents"]
+    levels: list[Any] = [pd.Index(list({row["given"][p]: None for row in table["rows"]}), name=p) for p in parents]
+    if len(levels) < 2:
+        return next(iter(levels), None)
+    codes: Any = np.unravel_index(range(len(table["rows"])), [len(level) for level in levels])
+    return pd.MultiIndex(levels, codes, names=parents, verify_integrity=False)
 
 
 def of_predictions(rows: Sequence[PredictedRow], index: Any) -> pd.DataFrame:
