@@ -4,6 +4,7 @@ parts:
   iterations  time per iteration and peak memory, beside the peers
   optimum     time from request to the best optimum and peak memory, beside the peers
   engine      the engine alone, as problems grow
+  growth      what ten times the rows cost
   stages      each stage through HTTP, the client and the command line, cold and warm
   files       reading tables and networks, and posteriors, beside pandas and pyAgrum
   page        drawing a fit on the web page
@@ -19,7 +20,7 @@ from benchmarks.workloads import Inputs
 from core.fitting.warm_up import warm_up
 
 # Each is a module with `run(inputs)`, which may return panels for the chart.
-PARTS = ["iterations", "optimum", "engine", "stages", "files", "page", "startup"]
+PARTS = ["iterations", "optimum", "engine", "growth", "stages", "files", "page", "startup"]
 NETWORK_FILES = [f"{name}.bif.gz" for name in ("alarm", "hepar2", "link", "munin1", "pathfinder")]
 
 

@@ -20,19 +20,23 @@ def shown(seconds):
     return f"{float(f'{seconds * scale:.3g}'):,g} {unit}"
 
 
+def textbook_fit(model, table, restarts=1):
+    """Planned, and it never ends."""
+    options = {"restarts": restarts, "accelerate": False, "tolerance": 0, "max_iterations": 10**7}
+    return Fit(prepare(FitSpec.model_validate({"model": model, "options": options}), table, Limits()), CORES)
+
+
 def engine_seconds(model, table, restarts=1):
     """Of planning, and of one textbook iteration of one restart: the best of three stretches."""
-    options = {"restarts": restarts, "accelerate": False, "tolerance": 0, "max_iterations": 10**7}
-    spec = FitSpec.model_validate({"model": model, "options": options})
     began = time.perf_counter()
-    with Fit(prepare(spec, table, Limits()), CORES) as fit:
+    with textbook_fit(model, table, restarts) as fit:
         planning = time.perf_counter() - began
         fit.advance()
-        best = min(_seconds_per_iteration(fit) for _ in range(3))
+        best = min(seconds_per_iteration(fit) for _ in range(3))
     return planning, best
 
 
-def _seconds_per_iteration(fit):
+def seconds_per_iteration(fit):
     began, before = time.perf_counter(), fit.progress().iterations
     while (seconds := time.perf_counter() - began) < 0.1:
         fit.advance()
