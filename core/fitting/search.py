@@ -22,6 +22,7 @@ from core.result import StopReason
 _TIE, _WITHIN_REACH = 1e-3, 100  # times the resolution
 _FINALISTS = {"fresh": 8, "near": 4}
 _AGREEING = 3
+_BRIEF_WORK = 500_000_000  # multiply-adds: a few tenths of a second
 # After the heats, a finalist is abandoned if this many more laps like its last would not catch the best.
 _LAP, _LAPS_TO_CATCH_UP = 30, 10
 
@@ -99,7 +100,7 @@ class Search:
         if not self.running:
             is_idle = self.best_before_wave and self._matches_winner(self.best_before_wave)
             self.idle_waves, self.best_before_wave = self.idle_waves + 1 if is_idle else 0, self.winner.record()
-            self.done = self.started == self.asked if self.asked else self._is_exhausted()
+            self.done = self.started == self.asked if self.asked else self._is_exhausted(model)
 
     def end_early(self, reason: StopReason, model: Model, hidden: Sequence[Hidden]) -> None:
         self.running, self.benched = [climb for climb in self.running + self.benched if climb.e_steps], []
@@ -122,15 +123,21 @@ class Search:
     def _matches_winner(self, climb: Climb) -> bool:
         return climb.flaws == self.winner.flaws and abs(climb.objective - self.winner.objective) <= self.resolution
 
-    def _is_exhausted(self) -> bool:
-        """The more independent starts agree with the best, the less it is tested."""
+    def _is_exhausted(self, model: Model) -> bool:
+        """The more independent starts agree with the best, the less it is tested.
+
+        A better optimum may still have a small basin, so a search that has been brief is given more patience.
+        """
         patience = self.effort.idle_waves
         if self.winner.flaws:
             patience //= 4
         elif self.best_found >= _AGREEING:
             converged = [climb for climb in self.finished if climb.stop_reason != "abandoned"]
             is_easy = 2 * len(converged) >= self.effort.wave and all(map(self._matches_winner, converged))
-            patience = 0 if is_easy else patience // 4
+            if model.for_climbs.work * sum(climb.e_steps for climb in self.finished) > _BRIEF_WORK:
+                patience = 0 if is_easy else patience // 4
+            elif is_easy:
+                patience //= 8
         return self.idle_waves >= patience or self.waves >= self.effort.most_waves
 
     def _start_wave(self, model: Model, starts: Starts) -> None:

@@ -31,12 +31,23 @@ def test_acceleration_reaches_the_same_optimum_in_far_fewer_passes():
 
 def test_the_search_grows_with_the_problem_and_beats_more_plain_restarts():
     easy, hard = class_data(2, 300, 8, 2), class_data(3, 400, 8, 10, states=3)
-    assert len(fit(classes(easy["columns"], 2), easy).restarts) == 32
+    assert len(fit(classes(easy["columns"], 2), easy).restarts) == 64
     model = classes(hard["columns"], 10)
     found = fit(model, hard)
     assert len(found.restarts) > 200 and "abandoned" in {restart.stop_reason for restart in found.restarts}
     plain = fit(model, hard, restarts=120, accelerate=False, tolerance=1e-4)
     assert e_steps(plain) > e_steps(found) and found.loglik > plain.loglik + 0.1
+
+
+@pytest.mark.parametrize("data_seed", [30, 31, 57])
+def test_a_small_basin_is_found_though_many_starts_agree_on_a_worse_optimum(data_seed):
+    random = np.random.default_rng(data_seed)
+    shapes, own = np.eye(4) + 0.4 * random.normal(size=(4, 4, 4)), random.integers(4, size=1000)
+    points = 0.8 * random.normal(size=(4, 4))[own] + np.einsum("rij,rj->ri", shapes[own], random.normal(size=(1000, 4)))
+    model = {"type": "mixture", "components": 4, "continuous": list("wxyz"), "tied": True}
+    data = {"columns": list("wxyz"), "rows": points.tolist()}
+    best_of_many = fit(model, data, restarts=1000).loglik
+    assert min(fit(model, data, seed=seed).loglik for seed in range(8)) > best_of_many - 0.01
 
 
 def test_among_equal_optima_the_first_restart_wins():
