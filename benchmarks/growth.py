@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks import report, workloads
-from benchmarks.iterations import categorical, continuous
+from benchmarks.iterations import continuous
 from benchmarks.memory import alone
 from benchmarks.timing import seconds_per_iteration, textbook_fit, timed
 from core.fitting.warm_up import warm_up
@@ -26,7 +26,7 @@ def cases(inputs):
         ("5 classes, 30 items, 10% missing", workloads.latent_classes(random, 5, 30, 3), 0.1, 1_000_000),
         ("3-state chain of 200 steps", workloads.chain(random, 200, 3, 4), 0, 50_000),
     ):
-        yield title, partial(categorical, truth, missing), rows
+        yield title, partial(workloads.start_and_table, truth, missing), rows
     yield "10 full Gaussians, 10 columns, 10% missing", partial(continuous, "full", 10, 0.1), 1_000_000
 
 

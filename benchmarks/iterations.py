@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks import peers, report, workloads
 from benchmarks.memory import alone
 from benchmarks.timing import engine_seconds, shown
+from benchmarks.workloads import start_and_table
 
 TITLE = "Time per iteration"
 ABOUT = """One textbook EM iteration on the same data, cores and start. A peer's time is the difference between a longer
@@ -27,14 +28,9 @@ class Case(NamedTuple):
     peers: dict  # name → the rows that it is timed on; fewer than all, and its time is scaled up
 
 
-def categorical(truth, missing, rows):
-    table = workloads.sample(np.random.default_rng(1), truth, rows, missing)
-    return {"variables": workloads.with_random_tables(np.random.default_rng(2), truth)}, table
-
-
 def from_equal_classes(truth, missing, rows):
     """poLCA can start from no other shares."""
-    model, table = categorical(truth, missing, rows)
+    model, table = start_and_table(truth, missing, rows)
     size = len(truth[0]["states"])
     model["variables"][0]["cpt"] = [[1 / size] * size]
     return model, table
@@ -50,9 +46,9 @@ def cases(inputs):
     random = np.random.default_rng(0)
     one_hidden = workloads.hide(network, [min(parent for variable in network for parent in variable["parents"])])
     classes = partial(from_equal_classes, workloads.latent_classes(random, 5, 30, 3), 0.1)
-    chain = partial(categorical, workloads.chain(random, 200, 3, 4), 0)
-    yield Case(f"{name}, 20% missing", partial(categorical, network, 0.2), 10_000, 3, {"pyAgrum": 400})
-    yield Case(f"{name}, one hidden", partial(categorical, one_hidden, 0), 1000, 4, {"pgmpy": 1000})
+    chain = partial(start_and_table, workloads.chain(random, 200, 3, 4), 0)
+    yield Case(f"{name}, 20% missing", partial(start_and_table, network, 0.2), 10_000, 3, {"pyAgrum": 400})
+    yield Case(f"{name}, one hidden", partial(start_and_table, one_hidden, 0), 1000, 4, {"pgmpy": 1000})
     yield Case("5 classes, 30 items, 10% missing", classes, 100_000, 11, {"poLCA": 100_000, "StepMix": 20_000})
     yield Case("3-state chain of 200 steps", chain, 10_000, 3, {"hmmlearn": 10_000})
     for kind in ("full", "diagonal", "k-means"):

@@ -74,9 +74,7 @@ class Outcome(NamedTuple):
 
 def cases(inputs):
     def categorical(title, truth, rows, missing, rivals, **more):
-        table = workloads.sample(np.random.default_rng(1), truth, inputs.rows(rows), missing)
-        model = {"variables": workloads.with_random_tables(np.random.default_rng(2), truth)}
-        return Case(title, model, table, rivals, **more)
+        return Case(title, *workloads.start_and_table(truth, missing, inputs.rows(rows)), rivals, **more)
 
     def continuous(title, kind, count, rows, columns, rivals, skew=0):
         table = workloads.blobs(np.random.default_rng(1), inputs.rows(rows), columns, count, apart=4, skew=skew)

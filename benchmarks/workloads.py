@@ -176,6 +176,12 @@ def sample(random, variables, rows, missing):
     return Table(rows, columns)
 
 
+def start_and_table(truth, missing, rows):
+    """A model with random tables to start from, and a sample of the true one."""
+    table = sample(np.random.default_rng(1), truth, rows, missing)
+    return {"variables": with_random_tables(np.random.default_rng(2), truth)}, table
+
+
 def column_of(variable, states):
     """From states counted from 0, with -1 for a missing cell."""
     labels = [*variable["states"], ""]

@@ -220,6 +220,17 @@ def test_bic_finds_the_components_even_when_they_are_tiny_beside_their_distance(
     assert [c.cardinality for c in result.candidates if c.chosen] == [3] and "collapsed_component" not in codes(result)
 
 
+@pytest.mark.parametrize("data_seed", [30, 31, 57])
+def test_a_small_basin_is_found_though_many_starts_agree_on_a_worse_optimum(data_seed):
+    random = np.random.default_rng(data_seed)
+    shapes, own = np.eye(4) + 0.4 * random.normal(size=(4, 4, 4)), random.integers(4, size=1000)
+    points = 0.8 * random.normal(size=(4, 4))[own] + np.einsum("rij,rj->ri", shapes[own], random.normal(size=(1000, 4)))
+    data = table(points)
+    model = mixture(4, data, tied=True)
+    best_of_many = fit(model, data, restarts=1000).loglik
+    assert min(fit(model, data, seed=seed).loglik for seed in range(8)) > best_of_many - 0.01
+
+
 def test_a_size_that_wins_only_by_a_collapse_is_passed_over_and_said_to_be():
     data = table([0, 1, 2, 3, 4, 5, 50, 50, 50])
     result = fit(mixture([1, 2], data), data)

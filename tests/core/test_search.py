@@ -39,17 +39,6 @@ def test_the_search_grows_with_the_problem_and_beats_more_plain_restarts():
     assert e_steps(plain) > e_steps(found) and found.loglik > plain.loglik + 0.1
 
 
-@pytest.mark.parametrize("data_seed", [30, 31, 57])
-def test_a_small_basin_is_found_though_many_starts_agree_on_a_worse_optimum(data_seed):
-    random = np.random.default_rng(data_seed)
-    shapes, own = np.eye(4) + 0.4 * random.normal(size=(4, 4, 4)), random.integers(4, size=1000)
-    points = 0.8 * random.normal(size=(4, 4))[own] + np.einsum("rij,rj->ri", shapes[own], random.normal(size=(1000, 4)))
-    model = {"type": "mixture", "components": 4, "continuous": list("wxyz"), "tied": True}
-    data = {"columns": list("wxyz"), "rows": points.tolist()}
-    best_of_many = fit(model, data, restarts=1000).loglik
-    assert min(fit(model, data, seed=seed).loglik for seed in range(8)) > best_of_many - 0.01
-
-
 def test_among_equal_optima_the_first_restart_wins():
     result = fit(classes("Y", 2), words("Y", "a a b"), restarts=6)
     assert (result.best_restart, result.best_found) == (0, 6)
